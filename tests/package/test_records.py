@@ -3,11 +3,14 @@
 import json
 import math
 import re
+from statistics import fmean
 
 import pytest
 
+from microgpt.baseline import Bigram
 from microgpt.data import embedded_names
 from microgpt.optim import Recipe
+from microgpt.text.modes import LINES
 from scripts.benchmarks import budgets, english
 from scripts.book.pages import ROOT, read_text
 
@@ -59,3 +62,27 @@ def test_a_trial_spends_its_budget_and_keeps_the_better_rate(monkeypatch):
     monkeypatch.setattr(budgets, "SEEDS", (0,))
     found = budgets.trial(6 * 3760 * 5000, 16, "numpy")
     assert (found["parameters"], found["tokens"], found["rate"]) == (4192, 5000, 0.02)
+
+
+def test_chapter_18_quotes_what_counting_scores_on_its_split():
+    def questions(names, back):
+        texts = [f"{'.' * back}{name}." for name in names]
+        return [(t[i - back : i], t[i]) for t in texts for i in range(back, len(t))]
+
+    data = LINES.split("\n".join(embedded_names()))
+    tables = {}  # the loss of each, by how far back it looks
+    blend = [1 / 27] * len(questions(data.held_out, 0))
+    for back in range(6):
+        table = Bigram(questions(data.train, back), vocab_size=27)
+        asked = questions(data.held_out, back)
+        tables[back] = table.loss(asked)
+        blend = [
+            (table.pairs[context, letter] + 30 * p) / (table.totals[context] + 30)
+            for (context, letter), p in zip(asked, blend, strict=True)
+        ]
+    sweep = json.loads(read_text(ROOT, "scripts/figures/budgets.json"))
+    page = read_text(ROOT, "docs/part2/18-planning.md")
+    assert min(tables.values()) == tables[3]
+    assert f"three letters back, and scores {tables[3]:.2f}." in page
+    assert f"five letters back, scores {-fmean(map(math.log, blend)):.2f}." in page
+    assert f"The GPT has reached {min(run['loss'] for run in sweep):.2f}." in page
