@@ -1,5 +1,5 @@
 # Generated from docs/appendix/api.md
-# Edit the book, then run scripts/tangle.py. Digest: b85f9c1d1cfb-fc67462e475c
+# Edit the book, then run scripts/tangle.py. Digest: 16b7407f580e-fc67462e475c
 """Training, loading and using models from Python."""
 
 import os
@@ -7,7 +7,6 @@ import random
 import sys
 import time
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -23,15 +22,15 @@ from microgpt.models.quantize import BITS
 from microgpt.storage.checkpoint import Checkpoint
 from microgpt.storage.huggingface.folder import load_folder
 from microgpt.storage.huggingface.hub import download
-from microgpt.storage.loading import load_checkpoint
 from microgpt.storage.outputs import Output, check_model_name, check_output
 from microgpt.storage.outputs import claimed, same_file
 from microgpt.text.files import files_in, given_text, listed
 from microgpt.text.rows import given_rows
 from microgpt.training.distributed import place
 from microgpt.training.job import BaseJob, Job, digest
+from microgpt.training.opening import opened
 from microgpt.training.rewards import Reward
-from microgpt.training.settings import TuningSettings, checked, checked_run
+from microgpt.training.settings import TuningSettings, checked
 from microgpt.training.tuning import TuningJob
 
 __all__ = ["train", "tune", "load", "Model", "Conversation", "Turn"]
@@ -74,17 +73,6 @@ def find(model: str | Path | Model, bits: int | None = None) -> Checkpoint:
     if os.path.isdir(model):
         return load_folder(Path(model), str(model), bits)
     return opened(model, bits=bits)
-
-
-def opened(
-    path: str | Path, resuming: bool = False, bits: int | None = None
-) -> Checkpoint:
-    """The model in a file, with the story of its run checked."""
-    model = load_checkpoint(path, resuming, bits)
-    try:
-        return replace(model, run=checked_run(model.run))
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise ValueError(f"{path} is damaged: {error}") from None
 
 
 @public

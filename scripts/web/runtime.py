@@ -29,6 +29,7 @@ SCRIPTS = [  # scripts/browser, and what it imports
     "scripts/exercises/__init__.py",
     "scripts/exercises/judge.py",
 ]
+STANDINS = ["regex", "safetensors"]  # libraries with no wheel for Pyodide
 
 
 def numpy_wheel() -> Path:
@@ -59,6 +60,9 @@ def archive(root: Path, book: Book) -> bytes:
     for folder, patterns in (root, [f"{PACKAGE}/*.txt"]), (ROOT, SCRIPTS):
         for path in (path for pattern in patterns for path in folder.glob(pattern)):
             files[path.relative_to(folder).as_posix()] = path.read_bytes()
+    for library in STANDINS:
+        standin = ROOT / "scripts" / "browser" / "standins" / f"{library}.py"
+        files[standin.name] = standin.read_bytes()
     buffer = io.BytesIO()
     with ZipFile(buffer, "w") as zipped:
         for name in sorted(files):
