@@ -110,6 +110,11 @@ def read_checks(root: Path, stub: Fence, solution: str) -> tuple[str, list[Wrong
     if not (root / file).is_file():
         raise BookError(f"{stub.where}: this exercise's checks belong in {file}")
     checks, _, edits = read_text(root, file).partition("\nWRONG = ")
+    return checks.rstrip() + "\n", wrong_answers(file, edits, solution)
+
+
+def wrong_answers(file: str, edits: str, solution: str) -> list[Wrong]:
+    """The solution, spoilt in each of the ways that the text of a WRONG list gives."""
     try:
         triples = [(old, new, words) for old, new, words in ast.literal_eval(edits)]
     except (SyntaxError, TypeError, ValueError):
@@ -119,5 +124,4 @@ def read_checks(root: Path, stub: Fence, solution: str) -> tuple[str, list[Wrong
     for old, _, _ in triples:
         if solution.count(old) != 1:
             raise BookError(f"{file}: the solution must hold {old!r} exactly once")
-    wrong = [Wrong(solution.replace(old, new), words) for old, new, words in triples]
-    return checks.rstrip() + "\n", wrong
+    return [Wrong(solution.replace(old, new), words) for old, new, words in triples]

@@ -9,7 +9,7 @@ import math
 import re
 import sys
 import traceback
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any
 
@@ -23,11 +23,19 @@ CAUSES: dict[type[BaseException], str] = {
 }
 NOTHING = "A function gives None when it has no `return`, or is not written yet."
 
+Names = dict[str, Any]
+# From a file's name and a line's number to that line, if the learner wrote it.
+Quote = Callable[[str, int | None], list[str]]
+
+
+class Endless(BaseException):
+    """Stops code that has run too long. An `except Exception` there lets it by."""
+
 
 class Attempt:
     """A learner's code, once it has run, as each check sees it."""
 
-    def __init__(self, names: dict[str, Any]) -> None:
+    def __init__(self, names: Names) -> None:
         self.names = names
         self.tried = ""
 
@@ -66,6 +74,24 @@ class Attempt:
         cause = causes[0] if causes else hint
         lines = [f"Tried: {code}", f"Got: {show(got)}", f"Expected: {show(wanted)}"]
         raise AssertionError("\n".join([*lines, cause]).strip())
+
+    def refuse(
+        self,
+        code: str,
+        wanted: type[Exception],
+        hint: str,
+        mistakes: Iterable[tuple[type[Exception], str]] = (),
+    ) -> None:
+        """Fail unless `code` raises `wanted`. A mistake is an error and its cause."""
+        try:
+            got = show(self.run(code))
+        except wanted:
+            return
+        except Exception as error:
+            got = f"{type(error).__name__}: {error}"
+            hint = next((why for k, why in mistakes if isinstance(error, k)), hint)
+        lines = [f"Tried: {code}", f"Got: {got}", f"Expected: {wanted.__name__}"]
+        raise AssertionError("\n".join([*lines, hint]))
 
 
 def plain(value: Any) -> Any:
@@ -107,54 +133,72 @@ def show(value: Any) -> str:
     return text if len(text) <= LONGEST else text[:LONGEST] + " ..."
 
 
-def your_line(code: str, number: int | None) -> list[str]:
+def your_line(code: str, number: int | None, place: str = "your code") -> list[str]:
     lines = re.split(r"\r\n?|\n", code)
     if not number or number > len(lines):
         return []
-    return [f"Line {number} of your code: {lines[number - 1].strip()}"]
+    return [f"Line {number} of {place}: {lines[number - 1].strip()}"]
 
 
-def explain(error: BaseException, code: str, tried: str) -> str:
+def unreadable(error: Exception, code: str, place: str = "your code") -> str:
+    """The feedback on code that does not compile."""
+    problem = f"Python cannot read {place}: {getattr(error, 'msg', error)}"
+    return "\n".join([problem, *your_line(code, getattr(error, "lineno", 0), place)])
+
+
+def explain(error: BaseException, quote: Quote, tried: str = "") -> str:
     """The feedback for a failed check, or for an exception on the way to one."""
     frames = traceback.walk_tb(error.__traceback__)
-    own = [number for frame, number in frames if frame.f_code.co_filename == ANSWER]
+    own = [line for f, number in frames for line in quote(f.f_code.co_filename, number)]
     if isinstance(error, AssertionError) and not own and str(error):
         return str(error)
     lines = [f"Tried: {tried}"] if tried else []
     lines.append(f"It stopped with {type(error).__name__}: {error}".removesuffix(": "))
-    lines += your_line(code, own[-1] if own else None)
+    lines += own[-1:]
     causes = [why for kind, why in CAUSES.items() if isinstance(error, kind)]
     if "NoneType" in str(error):
         causes = [f"Something here is None. {NOTHING}"]
     return "\n".join(lines + getattr(error, "__notes__", causes))
 
 
-def judge(code: str, checks: str) -> list[str]:
-    """What is wrong with `code`, in paragraphs of plain text. None at all is a pass.
+def run_checks(checks: str, load: Callable[[], Names], quote: Quote) -> list[str]:
+    """What is wrong with the names that `load` gives. Nothing at all is a pass.
 
     The checks run in order, up to the first that fails: each takes for granted what
     those before it have shown.
     """
-    given: dict[str, Any] = {"__name__": "checks"}
+    given: Names = {"__name__": "checks"}
     exec(compile(checks, "<checks>", "exec"), given)
     steps = [value for name, value in given.items() if name.startswith("check_")]
     if not steps:
         raise ValueError("these checks define no check_ function")
+    attempt = Attempt({})
+    try:
+        names = load()
+        for step in steps:
+            attempt = Attempt(names | given)
+            step(attempt)
+    except (Exception, SystemExit, Endless) as error:
+        return [explain(error, quote, attempt.tried)]
+    return []
+
+
+def judge(code: str, checks: str) -> list[str]:
+    """What is wrong with `code`, a whole file, in paragraphs of plain text."""
     try:
         program = compile(code, ANSWER, "exec", dont_inherit=True)
     except (SyntaxError, ValueError) as error:  # a null character is the second
-        problem = f"Python cannot read your code: {getattr(error, 'msg', error)}"
-        return ["\n".join([problem, *your_line(code, getattr(error, "lineno", 0))])]
+        return [unreadable(error, code)]
 
-    attempt = Attempt({})
-    module = sys.modules["your_code"] = ModuleType("your_code")  # for dataclasses
-    try:
+    def load() -> Names:
+        module = sys.modules["your_code"] = ModuleType("your_code")  # for dataclasses
         exec(program, vars(module))
-        for step in steps:
-            attempt = Attempt(vars(module) | given)
-            step(attempt)
-    except (Exception, SystemExit) as error:
-        return [explain(error, code, attempt.tried)]
+        return vars(module)
+
+    def quote(file: str, number: int | None) -> list[str]:
+        return your_line(code, number) if file == ANSWER else []
+
+    try:
+        return run_checks(checks, load, quote)
     finally:
         sys.modules.pop("your_code", None)
-    return []

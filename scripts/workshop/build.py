@@ -1,0 +1,175 @@
+"""Cutting the course from the book: which functions are blank, and the files around."""
+
+import ast
+import re
+import textwrap
+from collections.abc import Collection, Iterator
+from pathlib import Path, PurePosixPath
+
+from scripts.book import chunks
+from scripts.book.chunks import Book
+from scripts.book.errors import BookError
+from scripts.book.expand import expand_file, file_lines, text_of
+from scripts.book.pages import ROOT, read_text
+from scripts.workshop import editing, handout
+from scripts.workshop.course import PACKAGE, PART_ONE, Blank, Chapter, Course, Sources
+
+CHECKS = "tests/workshop/checks"  # holds MODULE/QUALIFIED.NAME.py for each blank
+HELPERS = f"{CHECKS}/helpers.py"  # for all of Part I's checks
+GLUE = "\N{NO-BREAK SPACE}"  # keeps a piece of code on one line
+CHAPTER = re.compile(r"docs/part\d+/(\d+)-.*")
+
+
+def checks_file(module: str, name: str) -> str:
+    return f"{CHECKS}/{module.removeprefix(f'{PACKAGE}.')}/{name}.py"
+
+
+def source_file(module: str) -> str:
+    return module.replace(".", "/") + ".py"
+
+
+def chapter_pages(book: Book) -> dict[int, str]:
+    found = filter(None, map(CHAPTER.fullmatch, book.pages))
+    return {int(page[1]): page[0] for page in found}
+
+
+def package(book: Book, chapter: int) -> Sources:
+    """The package as the reader of a chapter has it. For Part I, that is all of it."""
+    so_far = book.through(chapter_pages(book)[max(chapter, PART_ONE)])
+    return {file: expand_file(so_far, file) for file in so_far.files}
+
+
+def locate(book: Book, module: str, name: str) -> tuple[int, int]:
+    """The chapter that defines a function, and the line of its page."""
+    file = source_file(module)
+    lines = file_lines(book, file) if file in book.files else []
+    tree = editing.parse(text_of(lines))
+    for function in editing.definitions(tree, name) if tree else []:
+        page, _, line = lines[function.lineno - 1].where.partition(":")
+        if chapter := CHAPTER.fullmatch(page):
+            return int(chapter[1]), int(line)
+    raise BookError(f"{checks_file(module, name)}: no chapter defines {module}:{name}")
+
+
+def places(root: Path, book: Book) -> list[tuple[int, str, str]]:
+    """The chapter, module and name of every blank, in the order of the book."""
+    named = [
+        (f"{PACKAGE}.{p.parent.name}", p.stem) for p in root.glob(f"{CHECKS}/*/*.py")
+    ]
+    found = sorted((locate(book, *pair), *pair) for pair in named)
+    return [(chapter, module, name) for (chapter, _), module, name in found]
+
+
+def stub(solution: str, name: str, chapter: int, task: str) -> str:
+    """A function with its task, as a comment, in place of its body."""
+    width = 78 if "." in name else 82
+    glued = re.sub(r"`[^`]+`", lambda code: code[0].replace(" ", GLUE), task)
+    lines = [
+        line.replace(GLUE, " ")
+        for paragraph in f"Chapter {chapter}. {glued}".split("\n\n")
+        for line in ["", *textwrap.wrap(paragraph, width, break_on_hyphens=False)]
+    ]
+    comment = "".join(f"# {line}".rstrip() + "\n" for line in lines[1:])
+    return editing.with_body(solution, comment + editing.UNWRITTEN)
+
+
+def read_blank(
+    root: Path, page: str, sources: Sources, chapter: int, module: str, name: str
+) -> Blank:
+    file = checks_file(module, name)
+    checks = read_text(root, file).partition("\nRIGHT = ")[0]
+    tree = ast.parse(checks, file)
+    task = ast.get_docstring(tree)
+    if not task:
+        raise BookError(f"{file}: start with a docstring that sets the task")
+    task = re.sub(r"(?<!\n)\n(?!\n)", " ", task)
+    needs = re.search(r"^# Needs: (.*)", checks, re.MULTILINE)
+    solution = editing.get(sources[source_file(module)], name)
+    is_later = chapter > PART_ONE
+    sheet = f"later/ch{PurePosixPath(page).stem.replace('-', '_')}.py"
+    return Blank(
+        module=module,
+        name=name,
+        chapter=chapter,
+        file=sheet if is_later else source_file(module),
+        task=task,
+        stub=stub(solution, name, chapter, task),
+        solution=solution,
+        checks=checks if is_later else f"{read_text(root, HELPERS)}\n\n{checks}",
+        needs=needs[1].split() if needs else [],
+    )
+
+
+def sheet_imports(blanks: list[Blank], library: Sources) -> Iterator[str]:
+    """What a later chapter's blanks use from their own modules, and from others."""
+    defined = {blank.name.partition(".")[0] for blank in blanks}
+    for blank in blanks:
+        tree = ast.parse(library[source_file(blank.module)])
+        found = {name: f"from {blank.module} import {name}" for name in bound(tree)}
+        found |= editing.imports(tree)
+        used = editing.names_used(blank.solution) - defined
+        yield from (found[name] for name in used & found.keys())
+        owner, dot, _ = blank.name.partition(".")
+        if dot:
+            yield f"from {blank.module} import {owner} as Book{owner}"
+
+
+def bound(tree: ast.Module) -> Iterator[str]:
+    """The names that a module defines or assigns."""
+    for node in tree.body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            yield node.name
+        elif isinstance(node, ast.Assign | ast.AnnAssign):
+            names = (n for n in ast.walk(node) if isinstance(n, ast.Name))
+            yield from (n.id for n in names if isinstance(n.ctx, ast.Store))
+
+
+def worksheet(chapter: Chapter, blanks: list[Blank]) -> str:
+    """A file of a later chapter's blanks alone. A method goes in a subclass."""
+    lines = sorted(set(sheet_imports(blanks, chapter.library)))
+    ours = [line for line in lines if PACKAGE in line]
+    groups = [[line for line in lines if line not in ours], ours]
+    top = handout.SHEET.format(chapter=chapter, file=blanks[0].file)
+    opening = "\n\n".join([top, *("\n".join(group) for group in groups if group)])
+    parts: dict[str, str] = {}
+    for blank in blanks:
+        owner, dot, _ = blank.name.partition(".")
+        if dot:
+            parts.setdefault(owner, f"class {owner}(Book{owner}):")
+            parts[owner] += "\n" + textwrap.indent(blank.stub, "    ")
+        else:
+            parts[owner] = blank.stub
+    return "\n\n".join([opening + "\n", *parts.values()])
+
+
+def build(root: Path = ROOT, chapters: Collection[int] | None = None) -> Course:
+    """The course with the blanks of `chapters`, or of them all."""
+    book = chunks.load(root)
+    everywhere = places(root, book)
+    numbers = sorted({chapter for chapter, _, _ in everywhere})
+    chosen = [n for n in numbers if chapters is None or n in chapters]
+    if not chosen:
+        raise BookError(f"the chapters with blanks are {', '.join(map(str, numbers))}")
+    first_part = package(book, PART_ONE)
+    start = dict(first_part) if chosen[0] <= PART_ONE else {}
+    blanks: list[Blank] = []
+    parts = []
+    for number in chosen:
+        page = chapter_pages(book)[number]
+        title = read_text(root, page).partition("\n")[0].removeprefix("# ")
+        library = package(book, number) if number > PART_ONE else {}
+        parts.append(Chapter(number, title, page, library))
+        own = [
+            read_blank(root, page, library or first_part, *place)
+            for place in everywhere
+            if place[0] == number
+        ]
+        if library:
+            start[own[0].file] = worksheet(parts[-1], own)
+        else:
+            for blank in own:
+                start[blank.file] = editing.put(
+                    start[blank.file], blank.name, blank.stub
+                )
+        blanks += own
+    return Course(blanks, parts, start, handout.extras(root, blanks, parts))

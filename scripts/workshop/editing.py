@@ -1,0 +1,189 @@
+"""One function in the text of a module: finding it, getting it out, putting it in."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from textwrap import indent
+
+from scripts.workshop.course import Blank, Course, Sources, WorkshopError
+
+UNWRITTEN = "raise NotImplementedError"
+TAKEN = "# Taken from the book."
+ATTEMPT = "# You had written:"
+Import = ast.Import | ast.ImportFrom
+
+
+def clean(text: str) -> str:
+    """`text` without a byte-order mark, and with plain line ends."""
+    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+
+
+@lru_cache(maxsize=64)
+def parse(text: str) -> ast.Module | None:
+    """The tree of `text`, which is shared and must not be changed, if it has one."""
+    try:
+        return ast.parse(clean(text))
+    except (SyntaxError, ValueError):  # a null character is the second
+        return None
+
+
+def home(tree: ast.Module, name: str) -> list[ast.stmt]:
+    """The statements among which a qualified name belongs: a module's, or a class's."""
+    owner, dot, _ = name.partition(".")
+    classes = [n for n in tree.body if isinstance(n, ast.ClassDef) and n.name == owner]
+    if not dot:
+        return tree.body
+    return classes[-1].body if classes else []
+
+
+def definitions(tree: ast.Module, name: str) -> list[ast.FunctionDef]:
+    """Each `def` of a qualified name. The last is the one that counts."""
+    own_name = name.rpartition(".")[2]
+    functions = (n for n in home(tree, name) if isinstance(n, ast.FunctionDef))
+    return [function for function in functions if function.name == own_name]
+
+
+def first_line(node: ast.stmt) -> int:
+    """The index of the line on which a statement, or its first decorator, stands."""
+    return min(n.lineno for n in [node, *getattr(node, "decorator_list", [])]) - 1
+
+
+def margin(line: str) -> str:
+    return line[: len(line) - len(line.lstrip())]
+
+
+def span(source: str, name: str) -> slice:
+    """The lines of a function. In a module that does not parse, indentation decides."""
+    if tree := parse(source):
+        for function in definitions(tree, name)[-1:]:
+            return slice(first_line(function), function.end_lineno)
+    else:
+        owner, _, own_name = name.rpartition(".")
+        before = rf"^class {owner}\b.*\n(?:(?!class ).*\n)*?(?=[ \t])" if owner else "^"
+        # After its first line come those that are deeper, or that close its signature.
+        rest = r"(?:(?:\n[ \t]*(?:#.*)?)*\n(?P=margin)(?:[ \t]+\S|\)).*)*"
+        blanks = r"[ \t]+" if owner else ""
+        start = rf"(?P<margin>{blanks})(?:@.*\n(?P=margin))*def {own_name}\b.*"
+        if found := re.search(rf"{before}(?P<all>{start}{rest})", source, re.MULTILINE):
+            first = source.count("\n", 0, found.start("all"))
+            return slice(first, first + found["all"].count("\n") + 1)
+    raise WorkshopError(f"There is no `def` of {name} in its file.")
+
+
+def get(source: str, name: str) -> str:
+    """The text of a function, moved to the left margin."""
+    source = clean(source)
+    lines = source.split("\n")[span(source, name)]
+    return "".join(line.removeprefix(margin(lines[0])) + "\n" for line in lines)
+
+
+def put(source: str, name: str, text: str) -> str:
+    """`source` with `text` in place of a function.
+
+    The text may have imports and helpers too. Beside a method, those that take no
+    `self` go above the class.
+    """
+    source = clean(source)
+    lines = source.split("\n")
+    place = span(source, name)
+    outside, inside = part_helpers(clean(text)) if "." in name else ("", clean(text))
+    lines[place] = [indent(inside.strip("\n"), margin(lines[place.start]))]
+    if outside.strip():
+        top = max(n for n in range(place.start) if lines[n].startswith("class "))
+        while top and lines[top - 1].startswith("@"):
+            top -= 1
+        lines.insert(top, outside.strip("\n") + "\n\n")
+    return "\n".join(lines)
+
+
+def part_helpers(text: str) -> tuple[str, str]:
+    """The statements of `text` that belong outside a class, and its methods."""
+    tree = parse(text)
+    if tree is None:
+        return "", text
+    lines = text.split("\n")
+    outside: list[str] = []
+    inside: list[str] = []
+    ends = [node.end_lineno for node in tree.body[:-1]]
+    for node, start, end in zip(tree.body, [0, *ends], [*ends, None], strict=False):
+        is_method = isinstance(node, ast.FunctionDef) and (
+            node.name.startswith("__") or "self" in [a.arg for a in node.args.args]
+        )
+        (inside if is_method else outside).extend(lines[start:end])
+    return "\n".join(outside), "\n".join(inside)
+
+
+def heading(function: str) -> str:
+    """A function's text up to the end of its docstring, or else of its signature."""
+    node = ast.parse(function).body[0]
+    assert isinstance(node, ast.FunctionDef)
+    lines = function.split("\n")
+    if ast.get_docstring(node) is not None:
+        return "\n".join(lines[: node.body[0].end_lineno]) + "\n"
+    above = lines[: first_line(node.body[0])]
+    while not above[-1].strip() or above[-1].lstrip().startswith("#"):
+        above.pop()
+    return "\n".join(above) + "\n"
+
+
+def with_body(function: str, body: str) -> str:
+    """A function's signature and docstring over another body."""
+    return heading(function) + indent(body.strip("\n"), "    ") + "\n"
+
+
+def imports(tree: ast.Module) -> Iterator[tuple[str, str]]:
+    """Each name that a module imports, with a statement that imports it alone."""
+    for node in tree.body:
+        for alias in node.names if isinstance(node, Import) else []:
+            origin = f"from {node.module} " if isinstance(node, ast.ImportFrom) else ""
+            bound = alias.asname or alias.name.partition(".")[0]
+            yield bound, f"{origin}import {ast.unparse(alias)}"
+
+
+def names_used(function: str) -> set[str]:
+    return {n.id for n in ast.walk(ast.parse(function)) if isinstance(n, ast.Name)}
+
+
+@lru_cache(maxsize=256)
+def book_version(given: str, solution: str, source: str, note: str = "") -> str:
+    """The book's function, with any import of `given` that `source` has dropped."""
+    before = ast.parse(given)
+    dropped = set(imports(before)) - set(imports(parse(source) or before))
+    used = names_used(solution)
+    added = note + "".join(sorted(f"{line}\n" for n, line in dropped if n in used))
+    top = heading(solution)
+    return top + indent(added, "    ") + solution.removeprefix(top)
+
+
+def is_unwritten(blank: Blank, sources: Sources) -> bool:
+    """Whether a blank is still as it was handed out."""
+    tree = parse(sources.get(blank.file, ""))
+    for function in definitions(tree, blank.name)[-1:] if tree else []:
+        body = function.body[ast.get_docstring(function) is not None :]
+        return [ast.unparse(statement) for statement in body] == [UNWRITTEN]
+    return False
+
+
+def is_taken(blank: Blank, sources: Sources) -> bool:
+    try:
+        return TAKEN in get(sources.get(blank.file, ""), blank.name)
+    except WorkshopError:
+        return False
+
+
+def take(course: Course, blank: Blank, sources: Sources) -> str:
+    """The text of a blank's file with the book's function in it.
+
+    What the learner had written stays there, as a comment.
+    """
+    given = course.start[blank.file]
+    source = sources.get(blank.file, given)
+    if is_taken(blank, sources):
+        raise WorkshopError(f"{blank.name} is already taken, in {blank.file}.")
+    attempt = get(source, blank.name)
+    note = f"{TAKEN} If you write your own after all, delete this line.\n"
+    if attempt != blank.stub:
+        kept = (f"#   {line}".rstrip() for line in attempt.splitlines())
+        note += "\n".join([ATTEMPT, *kept, ""])
+    return put(source, blank.name, book_version(given, blank.solution, source, note))

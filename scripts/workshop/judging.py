@@ -1,0 +1,188 @@
+"""Judging one blank, among the book's versions of the others, so that blame is fair."""
+
+import ast
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib import import_module
+from importlib.util import find_spec
+from types import CodeType, ModuleType
+from typing import Literal
+
+from scripts.exercises.judge import (
+    Endless,
+    Names,
+    explain,
+    run_checks,
+    unreadable,
+    your_line,
+)
+from scripts.workshop import editing
+from scripts.workshop.course import Blank, Course, Sources
+from scripts.workshop.importer import importing, in_package, module_name
+from scripts.workshop.limit import limited
+
+State = Literal["passed", "taken", "unwritten", "wrong", "waiting"]
+BEYOND = 1_000_000  # added to the line numbers of the book's code in a learner's file
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """How a blank stands. One that is waiting is held up by a fault elsewhere."""
+
+    state: State
+    feedback: str = ""  # plain text, if it is wrong or waiting
+
+    @property
+    def works(self) -> bool:
+        return self.state in ("passed", "taken")
+
+
+@lru_cache(maxsize=256)
+def compiled(file: str, source: str, swaps: tuple[tuple[str, str], ...]) -> CodeType:
+    """A file's code, with the text of each of `swaps` for the function of its name."""
+    tree = ast.parse(source, file)
+    for name, text in swaps:
+        function = ast.increment_lineno(ast.parse(text), BEYOND).body[0]
+        body = editing.home(tree, name)
+        old = editing.definitions(tree, name)
+        body[:] = [function if node in old else node for node in body]
+        if not old:
+            body.append(function)
+    return compile(tree, file, "exec", dont_inherit=True)
+
+
+def syntax_fault(file: str, source: str) -> str:
+    """Why Python cannot read a file, or nothing if it can."""
+    try:
+        compiled(file, editing.clean(source), ())
+    except UnicodeEncodeError:
+        return f"Python cannot read {file}. Save it as UTF-8."
+    except (SyntaxError, ValueError) as error:
+        return unreadable(error, editing.clean(source), file)
+    return ""
+
+
+class Program:
+    """A learner's files as a chapter runs them, with the book's code in `swapped`."""
+
+    def __init__(
+        self, course: Course, sources: Sources, chapter: int, swapped: Sequence[Blank]
+    ) -> None:
+        self.course = course
+        self.swapped = swapped
+        library = course.chapter(chapter).library
+        self.own = {
+            file: editing.clean(text)
+            for file, text in sources.items()
+            if not (library and in_package(module_name(file)))
+        }
+        self.files = library | self.own
+
+    def code(self, file: str, source: str) -> CodeType:
+        start = self.course.start
+        swaps = tuple(
+            (blank.name, editing.book_version(start[file], blank.solution, source))
+            for blank in self.swapped
+            if blank.file == file and file in self.own
+        )
+        return compiled(file, source, swaps)
+
+    def execute(self, file: str, module: ModuleType) -> None:
+        exec(self.code(file, self.files[file]), vars(module))
+
+    def quote(self, file: str, number: int | None) -> list[str]:
+        """A line, if the learner wrote it: a fault in given code is its caller's."""
+        given = self.course.start.get(file, "").replace(editing.UNWRITTEN, "")
+        lines = {line.strip() for line in given.split("\n")}
+        quoted = your_line(self.own.get(file, ""), number, file)
+        return [line for line in quoted if line.partition(": ")[2] not in lines]
+
+
+class Trial(Program):
+    """One run of a blank's checks, with the learner's versions of `kept` alone."""
+
+    def __init__(
+        self, course: Course, sources: Sources, blank: Blank, kept: Sequence[Blank]
+    ) -> None:
+        swapped = [other for other in course.blanks if other not in kept]
+        super().__init__(course, course.start | sources, blank.chapter, swapped)
+        self.blank = blank
+        self.broken = ""  # why another file of the learner's could not be imported
+
+    def execute(self, file: str, module: ModuleType) -> None:
+        """Run a file. For a broken one that is not on trial, the book's stands in."""
+        empty = dict(vars(module))
+        try:
+            super().execute(file, module)
+        except (Exception, SystemExit, Endless) as error:
+            if file == self.blank.file or file not in self.course.start:
+                raise
+            fault = syntax_fault(file, self.files[file])
+            self.broken = self.broken or fault or explain(error, self.quote)
+            if isinstance(error, Endless):
+                raise
+            vars(module).clear()
+            vars(module).update(empty)
+            exec(self.code(file, self.course.start[file]), vars(module))
+
+    def load(self) -> Names:
+        """The names that the checks see: those of the blank's module in the book."""
+        home = import_module(self.blank.module)
+        sheet = import_module(module_name(self.blank.file))
+        name = self.blank.name.partition(".")[0]
+        setattr(home, name, getattr(sheet, name))  # a later chapter's are two modules
+        return vars(home) | vars(sheet)
+
+    def feedback(self) -> str:
+        with importing(self.files, self.execute), limited(self.files):
+            try:
+                names = self.load()
+                return "\n".join(
+                    run_checks(self.blank.checks, lambda: names, self.quote)
+                )
+            except (Exception, SystemExit, Endless) as error:
+                return explain(error, self.quote)
+
+
+def judge_blank(course: Course, blank: Blank, sources: Sources) -> Verdict:
+    """How one blank stands, given all of the learner's Python files. This runs them."""
+    if blank.file not in sources:
+        return Verdict("waiting", f"{blank.file} is missing.")
+    if fault := syntax_fault(blank.file, sources[blank.file]):
+        return Verdict("waiting", fault)
+    if editing.is_unwritten(blank, sources):
+        return Verdict("unwritten")
+    if absent := [library for library in blank.needs if not find_spec(library)]:
+        return Verdict("waiting", f"First run: pip install {' '.join(absent)}")
+    success = Verdict("taken" if editing.is_taken(blank, sources) else "passed")
+
+    def feedback(judged: Blank, *kept: Blank) -> str:
+        return Trial(course, sources, judged, kept).feedback()
+
+    alone = Trial(course, sources, blank, [blank])
+    said = alone.feedback()
+    if not said:
+        return success
+    if control := feedback(blank):  # even the book's function fails in these files
+        opening = "Something outside the blanks has changed, and is at fault."
+        return Verdict("waiting", alone.broken or f"{opening}\n{control}")
+    if alone.broken and ("ImportError" in said or "AttributeError" in said):
+        return Verdict("waiting", alone.broken)  # its helper may be in that file
+
+    # It may lean on its neighbours, as on an attribute that their __init__ adds.
+    written = [
+        other
+        for other in course.blanks
+        if other.file == blank.file
+        and other != blank
+        and not editing.is_unwritten(other, sources)
+    ]
+    sound = [other for other in written if not feedback(other, other)]
+    said = feedback(blank, blank, *sound) if sound else said
+    if not said:
+        return success
+    if sound != written and not feedback(blank, blank, *written):
+        names = " and ".join(other.name for other in written if other not in sound)
+        return Verdict("waiting", f"It relies on your {names}. Mend that first.")
+    return Verdict("wrong", said)

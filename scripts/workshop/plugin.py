@@ -1,0 +1,53 @@
+"""pytest in a learner's folder: a test for each blank, and one report at the end."""
+
+from collections.abc import Callable
+
+import pytest
+
+from scripts.workshop.command import read_course, read_sources
+from scripts.workshop.course import Blank, Course, Sources
+from scripts.workshop.judging import Verdict, judge_blank
+from scripts.workshop.report import report
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "blank" in metafunc.fixturenames:
+        blanks = read_course(metafunc.config.rootpath).blanks
+        ids = [f"ch{blank.chapter:02}-{blank.name}" for blank in blanks]
+        metafunc.parametrize("blank", blanks, ids=ids)
+
+
+@pytest.fixture(scope="session")
+def work(pytestconfig: pytest.Config) -> tuple[Course, Sources]:
+    return read_course(pytestconfig.rootpath), read_sources(pytestconfig.rootpath)
+
+
+def test(
+    blank: Blank,
+    work: tuple[Course, Sources],
+    record_property: Callable[[str, object], None],
+) -> None:
+    course, sources = work
+    verdict = judge_blank(course, blank, sources)
+    record_property("verdict", [blank.id, verdict.state, verdict.feedback])
+    if not verdict.works:
+        pytest.fail(verdict.feedback or "still to be written", pytrace=False)
+
+
+def pytest_terminal_summary(
+    terminalreporter: pytest.TerminalReporter, config: pytest.Config
+) -> None:
+    stats = terminalreporter.stats
+    verdicts = {}
+    for result in [*stats.get("passed", []), *stats.get("failed", [])]:
+        match dict(result.user_properties).get("verdict"):
+            case [blank_id, state, feedback]:
+                verdicts[blank_id] = Verdict(state, feedback)
+            case _ if result.failed:  # a test of the learner's own, or a fault of ours
+                terminalreporter.write_line(result.longreprtext)
+    for error in stats.get("error", []):
+        terminalreporter.write_line(error.longreprtext)
+    if verdicts:
+        terminalreporter.write_line("")
+        terminalreporter.write_line(report(read_course(config.rootpath), verdicts))
+        terminalreporter.write_line("")

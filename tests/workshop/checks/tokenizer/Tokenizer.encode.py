@@ -1,0 +1,31 @@
+"""Add no boundaries. If a character is not in the vocabulary, raise a ValueError."""
+
+MADE = 'Tokenizer(["ava", "eva"])'
+
+
+def check_known_characters(attempt):
+    attempt.expect(
+        f'{MADE}.encode("eva")',
+        [1, 2, 0],
+        "Look up each character in self.ids, and return a list.",
+        mistakes=[([3, 1, 2, 0, 3], "Leave the boundaries to `frame`.")],
+    )
+    attempt.expect(f'{MADE}.encode("aav")', [0, 0, 2], "Keep repeated characters.")
+    attempt.expect(f'{MADE}.encode("")', [], "An empty text has no tokens.")
+
+
+def check_an_unknown_character(attempt):
+    attempt.refuse(
+        f'{MADE}.encode("eve!")',
+        ValueError,
+        "Do not skip an unknown character: nobody would know that the text changed.",
+        mistakes=[(KeyError, "Catch the KeyError, and raise a ValueError instead.")],
+    )
+
+
+RIGHT = ["return [self.chars.index(char) for char in text]"]
+WRONG = [
+    ("[self.ids[char] for char in text]", "[3, *map(self.ids.get, text), 3]", "frame"),
+    ("for char in text]", "for char in text if char in self.ids]", "Do not skip"),
+    ("except KeyError", "except IndexError", "Catch the KeyError"),
+]
