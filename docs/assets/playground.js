@@ -1,4 +1,5 @@
 // The playground. Its model and its run live in scripts/browser/playground.py.
+import { picture } from "./picture.js";
 import { curve } from "./playground-curve.js";
 import { form } from "./playground-form.js";
 import { h } from "./widgets.js";
@@ -38,69 +39,44 @@ function copiesNote(samples) {
   return `${copies} of the ${samples.length}, underlined, ${what}.${advice}`;
 }
 
-/** The samples, and the view of the inside. Each has a slider for the one temperature. */
+/** The samples, and the picture of the inside. */
 function views(first, ask) {
-  const sliders = [0, 1].map(() => w.temperatureSlider(first.temperature));
-  const [[samplesSlider, temperature], [insideSlider]] = sliders;
-  const [prompt, word] = [w.textBox(""), w.textBox(first.word)];
-  const [samples, next, squares] = [h("div"), h("div"), w.squares(first.inspected)];
-  const inside = h("div", { class: "playground-inside" }, next, squares);
-  const [samplesStatus, insideStatus] = [w.statusLine(), w.statusLine()];
-  let [draw, typed] = [0, false];
+  const [slider, temperature] = w.temperatureSlider(first.temperature);
+  const [prompt, samples, samplesStatus] = [w.textBox(""), h("div"), w.statusLine()];
+  const inside = picture(first, ask);
+  let draw = 0;
 
   function showSamples({ mode, samples: written }) {
     const text = { class: "playground-text", dir: "auto" };
     if (mode !== "lines") samples.replaceChildren(h("p", text, written[0].text));
     else samples.replaceChildren(w.sampleList(written), w.caption(copiesNote(written)));
   }
-  function showInside(found) {
-    const bars = w.bars(found.next.slice(0, 10), "level");
-    next.replaceChildren(w.caption("The next token"), bars);
-    squares.show(found);
-  }
   const write = w.refresher(samples, samplesStatus, async () => {
     showSamples(await ask("write", prompt.value, temperature.valueAsNumber, draw));
   });
-  const inspect = w.refresher(inside, insideStatus, async () => {
-    showInside(await ask("inspect", word.value, temperature.valueAsNumber));
-  });
-  const refresh = () => Promise.all([write(), inspect()]);
-  prompt.oninput = write;
-  for (const [, moved] of sliders) {
-    moved.oninput = () => {
-      for (const [, input] of sliders) input.set(moved.value);
-      refresh();
-    };
-  }
-  word.oninput = () => {
-    typed = true;
-    inspect();
-  };
+  const refresh = () => Promise.all([write(), inside.refresh()]);
+  prompt.oninput = temperature.oninput = write;
   const again = w.button("Draw again", () => {
     draw += 1;
     write();
   });
 
   showSamples(first.written);
-  showInside(first.inspected);
   const controls = (...fields) => h("div", { class: "widget-controls" }, fields);
   const results = (view) => h("div", { class: "playground-results" }, view);
   return {
     writing: [
-      controls(samplesSlider, w.field("Start with", prompt), again),
+      controls(slider, w.field("Start with", prompt), again),
       results([samplesStatus, samples]),
     ],
-    looking: [
-      controls(w.field("A word to read", word), insideSlider),
-      results([insideStatus, inside]),
-    ],
+    looking: inside.elements,
     refresh,
     /** Forget all that came from the last model. */
     reset(example) {
       draw = 0;
-      if (!typed) word.value = example;
-      for (const view of [samples, next, squares]) view.replaceChildren();
-      for (const status of [samplesStatus, insideStatus]) status.say();
+      samples.replaceChildren();
+      samplesStatus.say();
+      inside.reset(example);
     },
   };
 }

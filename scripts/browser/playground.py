@@ -12,6 +12,7 @@ from microgpt.storage.checkpoint import to_bytes
 from microgpt.text.layout import split_lines
 from microgpt.training.prepare import mode_for
 from scripts.browser import playground_model as shown
+from scripts.browser.picture import Picture, Scored
 from scripts.browser.playground_limits import check_list, parse, read
 from scripts.browser.playground_training import AsTheLesson, Fitted, Training
 from scripts.browser.playground_words import Data, explained
@@ -30,12 +31,14 @@ class Playground:
     """The model on show, and the run that it comes from."""
 
     model: Model
+    picture: Picture  # of that model
     lines: set[str]  # of the text that it learned from
     training: Training | None = None
 
     def load(self, model: Data) -> Data:
         """Show a model that was trained on the names when the site was built."""
         self.model = shown.unpacked(model)
+        self.picture = Picture(self.model, Scored(model["held_out"], "held-out"))
         self.lines = set(embedded_names())
         return {}
 
@@ -69,6 +72,7 @@ class Playground:
 
     def show(self, training: Training) -> Data:
         self.model = Model(training.checkpoint(), shown.ENGINE)
+        self.picture = training.picture(self.model)
         return {**training.progress(), "mode": self.model.mode}
 
     @explained
@@ -97,10 +101,14 @@ class Playground:
         return [Sample(text, cut=len(text) == limit) for text in texts]
 
     @explained
-    def inspect(self, text: str, temperature: float) -> Data:
-        """Each head's attention over `text`, and the guesses at what comes next."""
-        guesses = shown.next_token(self.model, text, temperature)
-        return {**shown.attention(self.model, text), "next": guesses}
+    def inspect(self, text: str, off: list[str], step: int | None) -> Data:
+        """The picture of the model as it reads `text`, with some parts `off`."""
+        return self.picture.draw(text, off, step)
+
+    @explained
+    def ablate(self, text: str, off: list[str], step: int | None) -> Data:
+        """What it does to the loss to have those parts `off`."""
+        return self.picture.score(text, off, step)
 
     @explained
     def download(self) -> Data:
@@ -115,3 +123,4 @@ class Playground:
 _playground = Playground()
 load, begin, advance = _playground.load, _playground.begin, _playground.advance
 write, inspect, download = _playground.write, _playground.inspect, _playground.download
+ablate = _playground.ablate

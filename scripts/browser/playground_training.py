@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 
 from microgpt.batches import count_targets
 from microgpt.config import Config
+from microgpt.inference.model import Model
 from microgpt.inference.score import thin
 from microgpt.models.architecture import model_size
 from microgpt.optim import Recipe
@@ -19,6 +20,8 @@ from microgpt.training.lesson import Lesson
 from microgpt.training.plan import example_length
 from microgpt.training.run import Check, Run
 from microgpt.training.settings import Chosen
+from scripts.browser.picture import Picture, to_score
+from scripts.browser.picture_history import History
 from scripts.browser.playground_limits import COUNTS, check_model, check_step
 from scripts.browser.playground_model import ENGINE
 from scripts.browser.playground_words import Data, sentence
@@ -38,6 +41,9 @@ class Training(ABC):
         self.kept: Check | None = None  # the check on show, once the run has ended well
         self.failure: str | None = None
         run.check()  # the curves start at step 0, and every point on them can be best
+        self.scored = to_score(run)
+        self.history = History(run.engine.recipe.steps)
+        self.history.note(run.engine)
 
     @abstractmethod
     def conclude(self) -> Check:
@@ -52,6 +58,7 @@ class Training(ABC):
         end = time.monotonic() + seconds
         try:
             for _ in self.run.steps():
+                self.history.note(self.run.engine)
                 if time.monotonic() >= end:
                     break
         except ValueError as error:  # the loss has overflowed
@@ -61,6 +68,11 @@ class Training(ABC):
             self.failure = DIVERGED
         elif self.run.finished():
             self.kept = self.conclude()
+
+    def picture(self, model: Model) -> Picture:
+        """The picture of `model`, which is the one on show, and of the run so far."""
+        step = self.kept.step if self.kept else self.run.engine.step
+        return Picture(model, self.scored, step, self.history.weights)
 
     def progress(self) -> Data:
         """The story so far."""

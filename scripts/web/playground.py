@@ -50,7 +50,8 @@ WIDGETS = {
 
 
 def on_config(config: MkDocsConfig) -> None:
-    config.extra_css += ["assets/widgets.css", "assets/playground.css"]
+    sheets = "widgets", "playground", "picture"
+    config.extra_css += [f"assets/{name}.css" for name in sheets]
 
 
 def on_page_content(html: str, page: Page, config: MkDocsConfig, files: Files) -> str:

@@ -30,7 +30,10 @@ def trained(method: str) -> Training:
 
 
 def model(method: str) -> Data:
-    return packed(trained(method).checkpoint())
+    found = packed(trained(method).checkpoint())
+    if method == "fitted":  # the playground scores its parts
+        found["held_out"] = trained(method).run.held_out
+    return found
 
 
 def first_backprop() -> Data:
@@ -57,5 +60,5 @@ def first_playground() -> Data:
         "lesson": trained("lesson").progress()["settings"],
         "progress": {**trained("fitted").progress(), "mode": playground.model.mode},
         "written": playground.write("", temperature, 0),
-        "inspected": playground.inspect(word, temperature),
+        "inspected": playground.inspect(word, [], None),
     }

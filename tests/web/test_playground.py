@@ -81,14 +81,12 @@ def test_the_first_press_gives_the_lessons_names_by_keyboard(playground, tmp_pat
     expect(page.locator(".widget-samples .copy")).to_have_text(copies)
     expect(page.get_by_text(f"{len(copies)} of the 20, underlined")).to_be_visible()
 
-    page.get_by_label("A word to read").fill("ava")
-    expect(page.locator(".widget-square tfoot").last).to_have_text("<>ava")
+    page.get_by_label("A text to read").fill("ava")
+    expect(page.locator(".picture-tokens bdi")).to_have_text(["<>", *"ava"])
     page.get_by_label("Start with").fill("zo")
     expect(samples(page)).to_have_text([re.compile("^zo")] * 20)
     page.get_by_label("Start with").clear()
-    page.get_by_role("slider", name="Temperature").last.press("Home")
-    expect(page.get_by_text("Temperature 0.00")).to_have_count(2)
-    expect(page.locator(".widget-bars .share").first).to_have_text("100%")
+    page.get_by_role("slider", name="Temperature").press("Home")
     expect(samples(page)).to_have_text([sample_the_download(page, tmp_path)] * 20)
 
 

@@ -56,6 +56,10 @@ def two_hundred(playground, temperature=0.5):
     return [sample for draw in draws for sample in draw["samples"]]
 
 
+def likeliest(playground):
+    return playground.inspect("em", [], None)["next"][-1][0]["after"]
+
+
 def downloaded(playground, folder):
     path = folder / "model.safetensors"
     path.write_bytes(base64.b64decode(playground.download()["base64"]))
@@ -101,7 +105,7 @@ before = set(sys.modules)
 import scripts.browser.playground as page, scripts.browser.widgets
 for method in page.METHODS:
     page.begin(None, method, {"steps": "1"})
-    page.advance(1), page.write("", 1, 0), page.inspect("a", 1), page.download()
+    page.advance(1), page.write("", 1, 0), page.inspect("a", [], None), page.download()
 new = {name.split(".")[0] for name in sys.modules.keys() - before}
 print(*sorted(new - sys.stdlib_module_names - {"numpy"}))
 """
@@ -122,9 +126,9 @@ def test_an_overfitted_run_recites_and_then_ends_on_its_best_weights(tmp_path):
     saved = load(downloaded(playground, tmp_path))
     score = saved.evaluate(text="\n".join(playground.training.job.data.held_out))
     assert score.loss == pytest.approx(kept["val_loss"], rel=1e-4)
-    seen, wanted = playground.inspect("em", 1.0), saved.inspect("em")
-    assert (seen["tokens"], seen["shares"]) == (wanted["tokens"], wanted["attention"])
-    assert seen["next"][0]["own"] == pytest.approx(max(wanted["probabilities"]), 1e-4)
+    seen, wanted = playground.inspect("em", [], None), saved.inspect("em")
+    assert seen["tokens"] == wanted["tokens"]
+    assert likeliest(playground) == pytest.approx(max(wanted["probabilities"]), 1e-4)
 
 
 def test_the_best_is_the_lowest_point_of_the_curve_even_if_that_is_the_first():
@@ -156,7 +160,8 @@ def test_a_download_is_the_model_on_show_and_knows_what_it_has_read(state, tmp_p
     else:
         playground.advance(math.inf)
     saved = load(path := downloaded(playground, tmp_path))
-    assert saved.inspect("em")["attention"] == playground.inspect("em", 1)["shares"]
+    wanted = max(saved.inspect("em")["probabilities"])
+    assert likeliest(playground) == pytest.approx(wanted, 1e-4)
     assert saved.info()["finished"] == (state != "stopped")
     assert saved.info()["best_step"] == job.run.engine.step
     tuned = train(text=NAMES, init=path, steps=1, quiet=True).checkpoint.run
@@ -224,9 +229,8 @@ def test_running_text_is_noticed_learned_and_continued():
     assert playground.advance(math.inf)["kept"]["val_loss"] < first["baseline"]
     (text,) = written(playground, "and the dog l", 0)
     assert text.startswith("and the dog lay ") and len(text) == 413
-    seen = playground.inspect("the c", 1.0)
+    seen = playground.inspect("the c", [], None)
     assert seen["tokens"] == list("↵the␣c")
-    assert "<>" not in [bar["token"] for bar in seen["next"]]
 
 
 @pytest.mark.parametrize("method", ["lesson", "fitted"])
@@ -243,7 +247,7 @@ def test_odd_little_texts_train_and_show():
         text = "x" + "".join(rng.choices("a \n\t\ré😀<\u0301", k=rng.randrange(30)))
         sizes = {"steps": 2, "block_size": rng.choice(["", 1, 3])}
         playground, first = begun(text, mode=rng.choice(["lines", "text"]), **sizes)
-        results = [playground.advance(9), playground.inspect(first["example"], 0)]
+        results = [playground.advance(9), playground.inspect(first["example"], [], 0)]
         results.append(playground.write("", 1, 0))
         assert not any("error" in result for result in results), (text, results)
         json.dumps(results, allow_nan=False)

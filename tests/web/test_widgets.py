@@ -149,17 +149,15 @@ def test_attention_has_its_digits_at_every_length_of_word(page, widget, width):
         assert found.evaluate("(e) => e.scrollWidth <= e.clientWidth")
 
 
-def test_on_a_phone_the_slider_is_by_its_bars_and_the_focus_is_in_sight(page, widget):
+def test_on_a_phone_the_focus_is_in_sight(page, widget):
     page.set_viewport_size({"width": 390, "height": 600})
-    inside = widget("playground").get_by_role("region", name="Inside")
-    bars = inside.get_by_label("The next token").bounding_box()
-    assert 0 < bars["y"] - inside.get_by_role("slider").bounding_box()["y"] < 150
+    widget("playground")
     header = page.locator(".md-header").bounding_box()["height"]
     page.get_by_role("link", name="counting pairs").focus()
     while (focused := page.locator(":focus")).text_content() != "Train":
         page.keyboard.press("Shift+Tab")
         box = focused.bounding_box()
-        assert box["y"] >= header or box["height"] > 600  # the squares are taller
+        assert box["y"] >= header
 
 
 def test_without_javascript_each_leaves_a_note(browser, site_url):

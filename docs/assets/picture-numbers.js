@@ -1,0 +1,133 @@
+// A part's numbers: as a thumbnail, and written out.
+import { section, WORDS } from "./picture-words.js";
+import { h } from "./widgets.js";
+import * as w from "./widgets.js";
+
+const FADED = 0.5; // the strength of the rows that are not being followed
+
+/** The rows of a matrix from scripts/browser/picture.py. */
+export function rowsOf({ width, base64 }) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  const all = new Float32Array(bytes.buffer);
+  const row = (_, i) => all.subarray(i * width, (i + 1) * width);
+  return Array.from({ length: all.length / width }, row);
+}
+
+/** The size of the largest number in `rows`. */
+export function largest(rows) {
+  let most = 0;
+  for (const row of rows) for (const x of row) most = Math.max(most, Math.abs(x));
+  return most;
+}
+
+/** The red, green and blue of a number above zero, and of one below. */
+export function inks() {
+  const style = getComputedStyle(document.body);
+  const channels = (name) => style.getPropertyValue(name).match(/\w\w/g);
+  return ["--blue", "--orange"].map((name) => channels(name).map((x) => parseInt(x, 16)));
+}
+
+/** An element with a method `show`, which gives each number a pixel. */
+export function thumbnail() {
+  const canvas = h("canvas");
+  const element = h("span", { class: "picture-thumb", "aria-hidden": "true" }, canvas);
+  element.show = (rows, scale, followed, [above, below]) => {
+    const image = new ImageData(rows[0].length, rows.length);
+    let at = 0;
+    rows.forEach((row, token) => {
+      const strength = (255 * (token === followed ? 1 : FADED)) / (scale || 1);
+      for (const x of row) {
+        image.data.set(x < 0 ? below : above, at);
+        image.data[at + 3] = Math.abs(x) * strength;
+        at += 4;
+      }
+    });
+    [canvas.width, canvas.height] = [image.width, image.height];
+    canvas.getContext("2d").putImageData(image, 0, 0);
+  };
+  return element;
+}
+
+/** `x` in about four characters. */
+export function written(x) {
+  const size = Math.abs(x);
+  const digits = size < 9.995 ? 2 : size < 99.95 ? 1 : 0;
+  const text = size < 1e5 ? size.toFixed(digits) : size.toExponential(0);
+  return x === 0 ? "0" : x < 0 && +text ? `−${text}` : text;
+}
+
+export const token = (name) => h("bdi", { class: "picture-token" }, name);
+
+export function link(title) {
+  const { href, text } = section(title);
+  // In another tab, since to leave this page is to lose the model.
+  return h("a", { href, target: "_blank" }, text);
+}
+
+/** One row's numbers, each under its label, and the key to their colours. */
+function vector(title, row, label = (i) => i) {
+  const scale = largest([row]);
+  const cell = (x, i) =>
+    h(
+      "li",
+      { class: x < 0 && "below", style: `--share:${Math.abs(x) / (scale || 1)}` },
+      h("small", {}, label(i)),
+      " ",
+      written(x),
+    );
+  const key = [written(-scale), h("span"), written(scale)];
+  const list = { class: "picture-cells", tabindex: 0, "aria-label": "The numbers" };
+  return [
+    h(
+      "p",
+      { class: "picture-heading" },
+      h("span", {}, title),
+      scale > 0 && h("span", { class: "picture-key" }, key),
+    ),
+    h("ol", list, Array.from(row, cell)),
+  ];
+}
+
+function numbers({ name, kind }, { parts, tokens, columns, config }, followed) {
+  const [row, which] = [parts[name][followed], token(tokens[followed])];
+  if (kind === "logits") {
+    const chances = parts.chances[followed];
+    const label = (i) => [token(columns[i]), ` ${w.percent(chances[i])}%`];
+    const some =
+      columns.length < config.vocab_size &&
+      `, for the ${columns.length} of ${config.vocab_size.toLocaleString("en")} ` +
+        "tokens that are likeliest anywhere in this text";
+    return vector(["The chances and logits after ", which, some], row, label);
+  }
+  if (kind !== "head") return vector([`Its ${row.length} numbers for `, which], row);
+  const pattern = parts[`${name}.pattern`].map((shares) => [...shares]);
+  const square = w.squares({ tokens, shares: [[pattern]] });
+  square.querySelector("caption").textContent = "A row looks at the columns";
+  square.querySelectorAll("tbody tr")[followed].classList.add("followed");
+  return [square, vector(["Its result for ", which], row)];
+}
+
+/** An element with a method `show`, for a `part` that has been opened. */
+export function detail(part, config) {
+  const [words, ...titles] = WORDS[part.kind](config, part.head);
+  const body = h("div");
+  const element = h(
+    "div",
+    { class: "picture-detail", role: "group", "aria-label": part.title },
+    h("p", {}, h("b", {}, `${part.title}. `), words),
+    h("p", { class: "picture-links" }, titles.map(link)),
+    body,
+  );
+  element.show = (found, followed) => {
+    const boxes = () => [...body.querySelectorAll("[tabindex]")];
+    const was = boxes().map((box) => [box.scrollLeft, box.scrollTop, box.matches(":focus")]);
+    body.replaceChildren(...numbers(part, found, followed).flat());
+    was.forEach(([left, top, focused], i) => {
+      boxes()[i].scrollTo(left, top);
+      if (focused) boxes()[i].focus({ preventScroll: true });
+    });
+  };
+  return element;
+}

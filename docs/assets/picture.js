@@ -1,0 +1,221 @@
+// The picture of the whole model. Its numbers come from scripts/browser/picture.py.
+import { diagram } from "./picture-diagram.js";
+import { embeddingMap } from "./picture-map.js";
+import { link, rowsOf, token, written } from "./picture-numbers.js";
+import { h } from "./widgets.js";
+import * as w from "./widgets.js";
+
+const FRAME = 250; // milliseconds for each snapshot, when they are played
+
+const count = (n) => n.toLocaleString("en");
+
+/** What Python found, with its matrices as rows of numbers. */
+function unpacked(found) {
+  const parts = Object.entries(found.parts).map(([name, m]) => [name, rowsOf(m)]);
+  const map = { ...found.map, paths: rowsOf(found.map.paths) };
+  return { ...found, parts: Object.fromEntries(parts), map };
+}
+
+/** The tokens, of which one is chosen. `onchoose` is told its position. */
+function tokenPicker(onchoose) {
+  const name = { role: "radiogroup", "aria-label": "The token to follow" };
+  const element = h("div", { class: "picture-tokens", ...name });
+  const choice = (text, id, position) =>
+    h(
+      "label",
+      {},
+      h("input", { type: "radio", name: "followed", oninput: () => onchoose(position) }),
+      token(text),
+      " ",
+      h("small", {}, id),
+    );
+  let drawn;
+  element.show = ({ tokens, ids }, followed) => {
+    if (drawn !== (drawn = JSON.stringify([tokens, ids]))) {
+      element.replaceChildren(...tokens.map((text, i) => choice(text, ids[i], i)));
+    }
+    element.querySelectorAll("input")[followed].checked = true;
+  };
+  return element;
+}
+
+/** A slider over the snapshots, and a button that plays them. Both call `visit`. */
+function timeline(visit) {
+  let [steps, playing] = [[0], null];
+  const words = (index) => (steps.length > 1 ? count(steps[index]) : "");
+  const [field, slider] = w.slider("Training step", [0, 0, 1], 0, words);
+  const here = () => visit(steps[slider.valueAsNumber]);
+
+  function stop() {
+    playing = null;
+    button.textContent = "Play";
+  }
+  async function play() {
+    const turn = (playing = {});
+    button.textContent = "Pause";
+    let index = (slider.valueAsNumber + 1) % steps.length;
+    for (; playing === turn && index < steps.length; index++) {
+      slider.set(index);
+      await Promise.all([here(), new Promise((done) => setTimeout(done, FRAME))]);
+    }
+    if (playing === turn) stop();
+  }
+  const button = w.button("Play", () => (playing ? stop() : play()));
+  slider.oninput = () => {
+    stop();
+    here();
+  };
+
+  const controls = h("div", { class: "picture-timeline" }, button, field);
+  const note = w.caption("Train a model here, and you can play its run back.");
+  function show(found, step) {
+    steps = found.steps;
+    slider.max = steps.length - 1;
+    slider.set(steps.indexOf(step ?? found.step));
+    button.disabled = slider.disabled = steps.length < 2;
+    note.hidden = steps.length > 1;
+  }
+  return { elements: [controls, note], show, stop };
+}
+
+/** In words, what the parts that are off were worth. */
+function verdict({ before, after, tokens, kind }) {
+  if (!tokens) return ["Type a text, to see how its loss changes."];
+  if (before === null || after === null) return ["The loss overflows."];
+  const change = `${after < before ? "−" : "+"}${Math.abs(after - before).toFixed(3)}`;
+  const text = kind ? `${kind} tokens` : "tokens of your text";
+  return [
+    `Loss ${written(before)} → `,
+    h("b", {}, written(after)),
+    ` (${change}) on ${count(tokens)} ${text}.`,
+  ];
+}
+
+/** The picture, which starts as `first`. It calls Python's playground through `ask`. */
+export function picture(first, ask) {
+  const [text, status] = [w.textBox(first.word, { dir: "auto" }), w.statusLine()];
+  const [picker, map, time] = [tokenPicker(follow), embeddingMap(), timeline(visit)];
+  const [frame, outcome] = [h("div"), h("p", { role: "status" })];
+  const off = new Set();
+  let found; // what is drawn
+  let drawing; // its diagram
+  let step = null; // that the reader has chosen, or null for the model on show
+  let position = null; // of the token that the reader has chosen, or null for the last
+  let scored = null; // the question that `outcome` answers
+  let typed = false;
+
+  function draw() {
+    const followed = Math.min(position ?? Infinity, found.ids.length - 1);
+    picker.show(found, followed);
+    drawing.show(found, followed);
+    map.show(found.map, found.steps.indexOf(found.step), found.ids[followed]);
+  }
+  function show(packed) {
+    const sizes = JSON.stringify(found?.config);
+    found = unpacked(packed);
+    if (sizes !== JSON.stringify(found.config)) {
+      drawing = diagram(found.config, "positions" in found.parts, flip);
+      frame.replaceChildren(drawing);
+    }
+    time.show(found, found.steps.includes(step) ? step : null);
+    body.hidden = false;
+    draw();
+  }
+
+  async function score(given) {
+    const question = JSON.stringify(given.slice(1));
+    if (!given[1].length || question === scored) return;
+    const answer = await ask("ablate", ...given);
+    scored = answer.kind ? question : null; // the loss of the text changes with it
+    const parts = given[1].length === 1 ? "1 part" : `${given[1].length} parts`;
+    outcome.replaceChildren(h("b", {}, `${parts} off. `), ...verdict(answer));
+    result.hidden = !off.size;
+  }
+
+  const allOn = w.button("Switch all on", () => {
+    frame.querySelector('[aria-checked="false"]')?.focus(); // as this button goes
+    switchAllOn();
+    update();
+  });
+  const result = h("div", { class: "picture-result", hidden: true }, outcome, allOn);
+  const body = h(
+    "div",
+    { class: "picture-body playground-results" },
+    h(
+      "div",
+      { class: "picture-model" },
+      picker,
+      frame,
+      result,
+      w.caption(
+        "Each thumbnail has a row for each token: blue is above zero and orange below. " +
+          "Press one for its numbers. A switch sets a part’s output to zero, in this " +
+          "picture only. ",
+        link("Looking is not proof"),
+      ),
+    ),
+    h(
+      "div",
+      { class: "picture-side" },
+      time.elements,
+      map,
+      w.caption(
+        "The token embeddings, on the plane in which the model on show spreads them " +
+          "most. The plane is the same at every step. Any of a, e, i, o and u are " +
+          "orange. ",
+        link("Training the tables"),
+      ),
+    ),
+  );
+  const update = w.refresher(body, status, async () => {
+    const given = [text.value, [...off], step];
+    show(await ask("inspect", ...given));
+    await score(given);
+  });
+
+  function follow(chosen) {
+    position = chosen;
+    draw();
+  }
+  function visit(chosen) {
+    step = chosen;
+    return update();
+  }
+  function flip(name, on) {
+    off[on ? "delete" : "add"](name);
+    if (!off.size) switchAllOn();
+    update();
+  }
+  function switchAllOn() {
+    off.clear();
+    drawing.allOn();
+    [result.hidden, scored] = [true, null];
+  }
+  text.oninput = () => {
+    [typed, position] = [true, null];
+    update();
+  };
+  new MutationObserver(draw).observe(document.body, {
+    attributeFilter: ["data-md-color-scheme"],
+  });
+
+  show(first.inspected);
+  const controls = h("div", { class: "picture-text" }, w.field("A text to read", text), status);
+  return {
+    elements: [controls, body],
+    /** Draw the model on show, which has changed. */
+    refresh() {
+      time.stop();
+      scored = null;
+      return visit(null);
+    },
+    /** Forget all that came from the last model. */
+    reset(example) {
+      time.stop();
+      switchAllOn();
+      if (!typed) text.value = example;
+      [step, position, body.hidden] = [null, null, true];
+      status.say();
+    },
+  };
+}
