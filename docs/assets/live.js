@@ -1,10 +1,12 @@
 // Run, Edit and Check, for the blocks that scripts/web/blocks.py has marked.
-import { Editor, KEYS, keep, recall } from "./editor.js";
+import { Editor } from "./editor.js";
 import { Curve, Progress } from "./progress.js";
 import { Python } from "./python.js";
+import { Draft, keep, recall } from "./storage.js";
 
 const SITE = new URL("..", import.meta.url).pathname;
 const SLOW = "This trains a model, which can take minutes on a slow machine.";
+const NOT_KEPT = "This browser cannot keep your edits. Copy them before you leave.";
 
 function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
@@ -23,14 +25,16 @@ class Live {
   constructor(block, python, { verb, key, label }) {
     this.block = block;
     this.python = python;
+    const original = block.querySelector("code").dataset.copy.trimEnd();
+    this.draft = new Draft(key, original, () => this.changed());
     this.editor = new Editor({
-      key,
-      original: block.querySelector("code").dataset.copy.trimEnd(),
+      text: this.draft.text,
       label,
+      onchange: (text) => (this.draft.text = text),
       onrun: () => this.start(),
-      onchange: (kept) => this.changed(kept),
     });
     this.go = button(verb, () => this.start());
+    this.edit = button("Edit", () => this.open());
     this.stop = button("Stop", () => python.stop());
     this.reset = button("Reset", () => this.#reset());
     this.status = make("span", { className: "live-status", role: "status" });
@@ -38,12 +42,11 @@ class Live {
     this.output.ariaLabel = "Output";
     this.go.className = "live-go";
     this.stop.hidden = true;
-    this.reset.hidden = !this.editor.edited;
-    this.bar = make("div", { className: "live-bar" }, this.go, this.reset, this.stop);
-    this.bar.append(this.status, this.progress.element);
-    const keys = make("div", { className: "live-keys" }, KEYS);
-    const editor = make("div", { className: "live-editor" }, this.editor.area, keys);
-    block.append(editor, this.bar, this.curve.element, this.output);
+    this.bar = make("div", { className: "live-bar" }, this.go, this.edit, this.reset);
+    this.bar.append(this.stop, this.status, this.progress.element);
+    block.append(this.editor.element, this.bar, this.curve.element, this.output);
+    this.#editing(this.draft.edited);
+    this.reset.hidden = !this.draft.edited;
   }
 
   get running() {
@@ -51,8 +54,18 @@ class Live {
   }
 
   /** Show the editor in place of the book's text, or the other way round. */
-  editing(on) {
+  #editing(on) {
     this.block.classList.toggle("editing", on);
+    this.edit.hidden = on;
+    if (!on) return;
+    this.reset.hidden = false; // it is also the way back to the book's text
+    this.editor.open();
+  }
+
+  /** Begin to edit, with the cursor after `position` characters if that is given. */
+  open(position) {
+    this.#editing(true);
+    this.editor.focus(position);
   }
 
   /** Show a text, or a list of texts and elements. */
@@ -117,21 +130,23 @@ class Live {
     else this.progress.stop();
   }
 
-  changed(kept) {
+  /** The text has been edited or reset, here or in another tab. */
+  changed() {
+    this.editor.text = this.draft.text;
     this.#undo = null;
     this.reset.textContent = "Reset";
-    this.reset.hidden = false;
-    if (!kept) this.say("This browser cannot keep your edits. Copy them before you leave.");
+    if (this.draft.edited) this.#editing(true);
+    if (!this.draft.kept) this.say(NOT_KEPT);
   }
 
   #reset() {
-    const [text, undo] = [this.editor.text, this.#undo];
+    const [text, undo] = [this.draft.text, this.#undo];
     if (this.running) this.python.stop();
     this.clear();
-    this.editor.text = undo ?? this.editor.original;
-    this.editing(this.editor.edited);
+    this.draft.text = undo ?? this.draft.original;
+    this.#editing(this.draft.edited);
     if (undo !== null) return;
-    if (text === this.editor.original) {
+    if (text === this.draft.original) {
       this.go.focus();
       this.reset.hidden = true;
     } else {
@@ -154,32 +169,15 @@ class Example extends Live {
     Object.assign(this, { earlier, source, number });
     block.id = `example:${number}`;
     block.querySelector(".block-head").append(` ${number}`);
-    this.edit = button("Edit", () => {
-      this.editing(true);
-      this.editor.area.focus();
-    });
-    this.go.after(this.edit);
-    this.editing(this.editor.edited);
     if ("trains" in block.dataset) this.say(SLOW);
   }
 
   get request() {
-    return { source: this.editor.text, raises: this.block.dataset.raises.split(" ") };
+    return { source: this.draft.text, raises: this.block.dataset.raises.split(" ") };
   }
 
   link() {
     return make("a", { href: `#${this.block.id}` }, `example ${this.number}`);
-  }
-
-  editing(on) {
-    super.editing(on);
-    this.edit.hidden = on;
-    if (on) this.reset.hidden = false; // it is also the way back to the book's text
-  }
-
-  changed(kept) {
-    super.changed(kept);
-    this.editing(true); // the change may have come from another tab
   }
 
   begun(earlier) {
@@ -195,12 +193,12 @@ class Example extends Live {
 
   async work() {
     this.#above = undefined;
-    const edited = this.earlier.some((example) => example.editor.edited);
+    const edited = this.earlier.some((example) => example.draft.edited);
     const requests = this.earlier.map((example) => example.request);
     const failure = await this.call("run", [requests, this.request]);
     const culprit = this.earlier[failure?.example];
     if (culprit) {
-      const advice = culprit.editor.edited ? "Mend it or reset it." : "Run tries it again.";
+      const advice = culprit.draft.edited ? "Mend it or reset it." : "Run tries it again.";
       return ["Not run, because ", culprit.link(), ` failed. ${advice}`];
     }
     const end = failure ? `Failed with ${failure.name}.` : this.#done();
@@ -235,7 +233,8 @@ class Exercise extends Live {
     this.passKey = `${key}:passed`;
     this.feedback = make("div", { className: "live-feedback", role: "status" });
     block.append(this.feedback);
-    this.editing(true);
+    const stub = block.querySelector("code");
+    stub.addEventListener("click", () => this.#clicked(stub));
     this.#recallPass();
     window.addEventListener("storage", ({ key }) => {
       if (key === this.passKey) this.#recallPass();
@@ -244,15 +243,21 @@ class Exercise extends Live {
 
   /** A pass holds for one text, under one set of checks. */
   get #attempt() {
-    return JSON.stringify([this.editor.text, this.checks]);
+    return JSON.stringify([this.draft.text, this.checks]);
   }
 
-  editing() {
-    super.editing(true);
+  /** A click on the stub opens the editor at that place. A drag only selects. */
+  #clicked(stub) {
+    const { isCollapsed, anchorNode, anchorOffset } = getSelection();
+    if (!isCollapsed) return;
+    const before = new Range();
+    before.setStart(stub, 0);
+    if (stub.contains(anchorNode)) before.setEnd(anchorNode, anchorOffset);
+    this.open(before.toString().length);
   }
 
-  changed(kept) {
-    super.changed(kept);
+  changed() {
+    super.changed();
     this.#recallPass();
   }
 
@@ -263,7 +268,7 @@ class Exercise extends Live {
 
   async work() {
     const attempt = this.#attempt;
-    const faults = await this.call("check", [this.editor.text, this.checks]);
+    const faults = await this.call("check", [this.draft.text, this.checks]);
     if (!faults.length) keep(this.passKey, attempt);
     else if (recall(this.passKey) === attempt) keep(this.passKey, null);
     if (attempt !== this.#attempt) return "The code has changed. Check it again.";

@@ -17,7 +17,7 @@ from scripts.book.errors import BookError
 from scripts.book.listing import listing
 from scripts.book.pages import all_pages, is_chapter, read_fences
 from scripts.exercises.catalog import catalog
-from scripts.web import katex, npm, runtime
+from scripts.web import codemirror, katex, npm, runtime
 from scripts.web.blocks import Blocks, code_path, download_path, is_live
 from scripts.web.drawings import drawings
 from scripts.web.figures import Figures
@@ -40,6 +40,8 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
     npm.install()
     for uri, source in (katex.served_files() | runtime.served_files()).items():
         files.append(File.generated(config, uri, abs_src_path=str(source)))
+    for uri, text in codemirror.generated_files().items():
+        files.append(File.generated(config, uri, content=text))
 
     book, listings = load(root), {}
     code = runtime.archive(root, book)

@@ -3,12 +3,10 @@
 import html
 import json
 import re
-import subprocess
 from pathlib import Path
 from xml.etree.ElementTree import Element, fromstring
 
-from scripts.book.pages import ROOT
-from scripts.web.npm import MODULES, program
+from scripts.web.npm import MODULES, node
 
 PACKAGE = MODULES / "katex"
 FORMULA = re.compile(r'class="arithmatex">\\([(\[])(.*?)\\[)\]]</', re.DOTALL)
@@ -63,11 +61,3 @@ def plain(element: Element) -> str:
         terms = [p if re.fullmatch(r"[\w∂.]+|.", p) else f"({p})" for p in parts]
         return LAYOUTS[tag].format(*terms)
     return (element.text or "") + "".join(parts)
-
-
-def node(script: str, data: object) -> str:
-    command = [program("node"), "-e", script]
-    output = subprocess.check_output(
-        command, input=json.dumps(data), cwd=ROOT, encoding="utf-8"
-    )
-    return output.strip()

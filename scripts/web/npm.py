@@ -31,3 +31,12 @@ def install() -> None:
     command = [program("npm"), "ci", "--include=dev", *flags]
     if subprocess.run(command, cwd=ROOT).returncode:
         raise BookError("npm could not fetch the site's packages, with the error above")
+
+
+def node(script: str, data: object) -> str:
+    """What a script prints, given `data` as JSON on its standard input."""
+    command = [program("node"), "-e", script]
+    output = subprocess.check_output(
+        command, input=json.dumps(data), cwd=ROOT, encoding="utf-8"
+    )
+    return output.strip()

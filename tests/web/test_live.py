@@ -111,7 +111,15 @@ class Block:
     def write(self, code):
         if self.button("Edit").count():
             self.button("Edit").click()
-        self.editor.fill(code)
+        self.editor.press("ControlOrMeta+a")
+        self.editor.press("Backspace")
+        self.editor.page.keyboard.insert_text(code)
+        self.holds(code)
+
+    def holds(self, code):
+        expect(self.editor.locator(".cm-line")).to_have_text(
+            [re.compile(f"^{re.escape(line)}$") for line in code.split("\n")]
+        )
 
     def finish(self):
         expect(self.locator.locator(".live-go")).to_have_attribute(
@@ -305,6 +313,7 @@ def test_by_keyboard_edit_run_stop_and_check(page, blocks):
     keys.press("Control+Enter")
     expect(example.output).to_contain_text(CUT.strip())
     assert example.output.text_content().startswith("[1, 2]\n[1, 2]\n")
+    keys.press("Escape")
     for name in ("Run", "Reset", "Stop"):
         keys.press("Tab")
         expect(example.button(name)).to_be_focused()
@@ -312,9 +321,11 @@ def test_by_keyboard_edit_run_stop_and_check(page, blocks):
     expect(example.status).to_have_text("Stopped.")
     expect(example.button("Run")).to_be_focused()
 
-    exercise.editor.focus()
+    exercise.button("Edit").press("Enter")
+    expect(exercise.editor).to_be_focused()
     keys.press("ControlOrMeta+a")
     keys.type("def cost(n):\nreturn n")
+    keys.press("Escape")
     keys.press("Tab")
     keys.press("Enter")
     expect(exercise.feedback).to_contain_text("Each costs <b>$2$</b> &amp; *no* more.")
@@ -333,19 +344,76 @@ def test_by_keyboard_edit_run_stop_and_check(page, blocks):
 
 
 def test_the_editor_indents_and_can_undo(page, blocks):
-    editor, keys = blocks[-1].editor, page.keyboard
-    editor.fill("")
-    keys.type("if a:\nb\n")
+    exercise, keys = blocks[-1], page.keyboard
+    exercise.write("")
+    keys.type("if a:\nfn/ps\n")  # letters that the theme would take for its shortcuts
     keys.press("Backspace")
     keys.type("c")
-    assert editor.input_value() == "if a:\n    b\nc"
-    keys.press("Control+]")
-    assert editor.input_value() == "if a:\n    b\n    c"
+    exercise.holds("if a:\n    fn/ps\nc")
+    keys.press("Tab")
+    exercise.holds("if a:\n    fn/ps\n    c")
     keys.press("ControlOrMeta+a")
-    keys.press("Control+[")
-    assert editor.input_value() == "if a:\nb\nc"
+    keys.press("Shift+Tab")
+    exercise.holds("if a:\nfn/ps\nc")
     keys.press("ControlOrMeta+z")
-    assert editor.input_value() == "if a:\n    b\n    c"
+    exercise.holds("if a:\n    fn/ps\n    c")
+
+
+def test_the_editor_is_no_trap_and_says_so(page, blocks):
+    exercise, keys = blocks[-1], page.keyboard
+    page.clock.install()
+    exercise.write("x")
+    expect(exercise.editor).to_have_accessible_name("Your code for cost")
+    expect(exercise.editor).to_have_accessible_description(re.compile("Escape, then"))
+    expect(exercise.locator.get_by_text("Escape, then Tab")).to_be_visible()
+    keys.press("ControlOrMeta+a")
+    keys.press("Escape")
+    page.clock.fast_forward("01:00")  # there is no hurry
+    keys.press("Tab")
+    expect(exercise.button("Check")).to_be_focused()
+    keys.press("Shift+Tab")
+    keys.press("Tab")  # which only passes through
+    expect(exercise.button("Check")).to_be_focused()
+    exercise.holds("x")
+    exercise.editor.click()
+    keys.press("Tab")
+    exercise.holds("    x")
+
+
+def test_the_editor_is_downloaded_when_a_stub_is_first_clicked(page, url):
+    fetched = []
+    page.on("request", lambda request: fetched.append(request.url))
+    exercise = blocks_at(page, url)[-1]
+    word = exercise.locator.locator("code").get_by_text("raise")
+    colour = word.evaluate("(word) => getComputedStyle(word).color")
+    assert not [url for url in fetched if "codemirror" in url]
+    word.click(position={"x": 1, "y": 5})
+    expect(exercise.editor.get_by_text("raise")).to_have_css("color", colour)
+    page.keyboard.type("(n)")
+    exercise.holds(STUB.replace("raise", "(n)raise"))
+    expect(exercise.editor.locator(".cm-matchingBracket")).to_have_text(["(", ")"])
+    licences = page.request.get(f"{url}../../assets/codemirror/LICENSE.txt").text()
+    assert "@codemirror/view\n\nMIT License" in licences
+
+
+def test_work_is_shown_even_if_the_editor_cannot_be_downloaded(page, blocks):
+    page.evaluate("localStorage.setItem('microgpt:/some/book/cost', '<b>mine')")
+    page.route("**/codemirror.js", lambda route: route.fulfill(status=503))
+    page.reload()
+    expect(blocks[-1].locator.get_by_role("alert")).to_contain_text("Reload the page")
+    expect(blocks[-1].locator.get_by_text("<b>mine")).to_be_visible()
+    page.problems.clear()
+
+
+def test_a_phone_neither_zooms_nor_scrolls_sideways(browser, url):
+    phone = {"viewport": {"width": 390, "height": 844}, "has_touch": True}
+    with browser.new_context(is_mobile=True, **phone) as context:
+        page = context.new_page()
+        exercise = blocks_at(page, url)[-1]
+        exercise.write("x" * 300)
+        expect(exercise.editor).to_have_css("font-size", "16px")
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        assert exercise.editor.bounding_box()["width"] < 390
 
 
 def test_edits_survive_a_reload_until_they_are_reset(page, blocks):
@@ -353,31 +421,32 @@ def test_edits_survive_a_reload_until_they_are_reset(page, blocks):
     second.write("'</textarea>'")
     exercise.write("")
     page.reload()
-    assert second.editor.input_value() == "'</textarea>'"
-    assert exercise.editor.input_value() == ""
-    assert not first.editor.is_visible()
+    second.holds("'</textarea>'")
+    exercise.holds("")
+    expect(first.button("Edit")).to_be_visible()
 
     second.button("Reset").click()
     second.button("Undo reset").click()
-    assert second.editor.input_value() == "'</textarea>'"
+    second.holds("'</textarea>'")
     second.button("Reset").click()
     exercise.button("Reset").click()
     page.reload()
-    assert not second.editor.is_visible()
-    assert exercise.editor.input_value() == STUB
+    expect(page.locator(".editing")).to_have_count(0)
+    exercise.button("Edit").click()
+    exercise.holds(STUB)
 
 
 def test_two_tabs_share_their_edits(page, url, blocks):
     other = blocks_at(page.context.new_page(), url)
     blocks[0].write("example")
     blocks[-1].write("answer")
-    expect(other[0].editor).to_have_value("example")
-    expect(other[-1].editor).to_have_value("answer")
+    other[0].holds("example")
+    other[-1].holds("answer")
     other[-1].editor.press("End")
     other[-1].editor.press("Space")
-    expect(blocks[-1].editor).to_have_value("answer ")
+    blocks[-1].holds("answer ")
     page.reload()
-    assert blocks[-1].editor.input_value() == "answer "
+    blocks[-1].holds("answer ")
 
 
 def test_a_pass_is_remembered_with_its_text(page, blocks):
@@ -397,10 +466,11 @@ def test_an_answer_from_the_first_release_is_found_in_a_moved_chapter(page, bloc
     page.evaluate(keep, ["microgpt:/fork/part1/07-old/code.zip:cost", "another book's"])
     page.evaluate(keep, ["microgpt:/some/book/part1/07-old/code.zip:cost", "mine"])
     page.reload()
-    assert blocks[-1].editor.input_value() == "mine"
+    blocks[-1].holds("mine")
     blocks[-1].button("Reset").click()
     page.reload()
-    assert blocks[-1].editor.input_value() == STUB
+    blocks[-1].button("Edit").click()
+    blocks[-1].holds(STUB)
 
 
 def test_a_reader_is_told_when_edits_cannot_be_kept(page, blocks):

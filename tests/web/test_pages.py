@@ -91,6 +91,7 @@ def test_a_page_with_output_and_feedback(page, site_url):
     page.goto(f"{site_url}part1/02-tokens/")
     example = page.locator(".block:has(.live-bar)").first
     example.get_by_role("button", name="Edit").click()
+    expect(example.get_by_role("textbox")).to_be_focused()
     page.keyboard.insert_text("\nprint(('wide ' * 50 + '\\n') * 50)\n1 / 0\n")
     example.get_by_role("button", name="Run").click()
     expect(example.get_by_role("log")).to_contain_text("ZeroDivisionError")
