@@ -1,5 +1,5 @@
 # Generated from docs/appendix/tape.md
-# Edit the book, then run scripts/tangle.py. Digest: 982307d8c3fc-7da2d9948c00
+# Edit the book, then run scripts/tangle.py. Digest: 3104801c616f-7da2d9948c00
 """Playing a tape, and the functions through which Python calls the kernels."""
 
 import hashlib
@@ -18,7 +18,7 @@ from microgpt.compiled.kernels import OPTIONS
 from microgpt.compiled.matmul import add_matmul, matmul
 from microgpt.compiled.muon import move_matrix
 from microgpt.compiled.packing import POSITION, SOURCE, unpack
-from microgpt.compiled.tape import Op, matrix
+from microgpt.compiled.tape import Op, matrix, play_small
 from microgpt.compiled.stored import play_stored
 from microgpt.compiled.tasks import take_tasks
 
@@ -53,36 +53,26 @@ def entry_points() -> Entries:
             d = matrix(call, np.intp(3), n, logprobs)
             e = matrix(call, np.intp(4), n, logprobs)
             f = matrix(call, np.intp(5), n, logprobs)
-            if op == Op.LINEAR:
+            if op <= Op.SWIGLU:
+                play_small(op, number, a, b, c, d, rows[POSITION])
+            elif op == Op.LINEAR:
                 matmul(a, b.T, c)
             elif op == Op.LINEAR_BACK:
                 matmul(a, b, c)
             elif op == Op.LINEAR_WEIGHT:
                 add_matmul(a.T, b, c)
-            elif op == Op.ADD:
-                layers.add(a, b, c)
             elif op == Op.CLEAR:
                 layers.clear(a)
-            elif op == Op.GATE:
-                layers.gate(a, b, c)
             elif op == Op.DROP:
                 layers.drop(a, draws, number, threshold, b)
             elif op == Op.LOOKUP:
                 layers.lookup(a, rows[number], b)
             elif op == Op.LOOKUP_BACK:
                 layers.lookup_back(a, rows[number], b)
-            elif op == Op.RMSNORM:
-                kernels.rmsnorm(a, c, b[:, 0])
             elif op == Op.RMSNORM_BACK:
                 kernels.rmsnorm_back(a, b, c[:, 0], d)
-            elif op == Op.GAINED:
-                layers.gained(a, b, c)
             elif op == Op.GAINED_BACK:
                 layers.gained_back(a, b, c)
-            elif op == Op.ROPE:
-                layers.rope(a, b, c, rows[POSITION], number, d)
-            elif op == Op.SWIGLU:
-                layers.swiglu(a, b, c, d)
             elif op == Op.SWIGLU_BACK:
                 layers.swiglu_back(a, b, c, d, e, f)
             elif op == Op.ATTENTION:

@@ -1,5 +1,5 @@
 # Generated from docs/appendix/tape.md
-# Edit the book, then run scripts/tangle.py. Digest: 1e5f6b0b957c-7c88b9115075
+# Edit the book, then run scripts/tangle.py. Digest: a5a280d3a792-7c88b9115075
 """The tape: a list of kernel calls, and the arrays that they work on."""
 
 from collections import defaultdict
@@ -11,6 +11,7 @@ from numba import carray, types
 from numba.extending import intrinsic
 
 from microgpt.arrays.tensor import Array
+from microgpt.compiled import kernels, layers
 from microgpt.compiled.kernels import kernel
 
 MOST_MATRICES = 8  # in one call
@@ -21,21 +22,21 @@ EACH_TOKEN = -1  # in place of a number of rows
 class Op(IntEnum):
     """Which kernel to call."""
 
-    LINEAR = 0
-    LINEAR_BACK = 1
-    LINEAR_WEIGHT = 2
-    ADD = 3
-    CLEAR = 4
-    GATE = 5
-    DROP = 6
-    LOOKUP = 7
-    LOOKUP_BACK = 8
-    RMSNORM = 9
-    RMSNORM_BACK = 10
-    GAINED = 11
-    GAINED_BACK = 12
-    ROPE = 13
-    SWIGLU = 14
+    ADD = 0
+    GATE = 1
+    RMSNORM = 2
+    GAINED = 3
+    ROPE = 4
+    SWIGLU = 5  # the last that `play_small` plays
+    LINEAR = 6
+    LINEAR_BACK = 7
+    LINEAR_WEIGHT = 8
+    CLEAR = 9
+    DROP = 10
+    LOOKUP = 11
+    LOOKUP_BACK = 12
+    RMSNORM_BACK = 13
+    GAINED_BACK = 14
     SWIGLU_BACK = 15
     ATTENTION = 16
     CROSS_ENTROPY = 17
@@ -128,3 +129,22 @@ def matrix(call: Array, i: Any, n: int, like: Array) -> Array:
     """Matrix number `i` of a `call`, for `n` tokens."""
     rows = n if call[i, 1] == EACH_TOKEN else call[i, 1]
     return carray(pointer(call[i, 0], like), (rows, call[i, 2]))
+
+
+@kernel
+def play_small(
+    op: int, number: int, a: Array, b: Array, c: Array, d: Array, positions: Array
+) -> None:
+    """Call one of the small kernels on its matrices."""
+    if op == Op.ADD:
+        layers.add(a, b, c)
+    elif op == Op.GATE:
+        layers.gate(a, b, c)
+    elif op == Op.RMSNORM:
+        kernels.rmsnorm(a, c, b[:, 0])
+    elif op == Op.GAINED:
+        layers.gained(a, b, c)
+    elif op == Op.ROPE:
+        layers.rope(a, b, c, positions, number, d)
+    else:
+        layers.swiglu(a, b, c, d)

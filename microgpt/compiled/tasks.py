@@ -1,5 +1,5 @@
 # Generated from docs/appendix/decoding.md
-# Edit the book, then run scripts/tangle.py. Digest: f32f07463f4c-b101f2f0142c
+# Edit the book, then run scripts/tangle.py. Digest: aa585b307d0e-b101f2f0142c
 """Playing a decoder's tape on several threads, which take its tasks in turn."""
 
 from typing import Any
@@ -9,12 +9,12 @@ from numba import types
 from numba.extending import intrinsic
 
 from microgpt.arrays.tensor import Array
-from microgpt.compiled import kernels, layers
+from microgpt.compiled import layers
 from microgpt.compiled.cached import cached_attention, remember
 from microgpt.compiled.kernels import kernel
 from microgpt.compiled.lanes import LANE_BYTES
 from microgpt.compiled.stored import BYTES, expand, prefetch, stored_linear
-from microgpt.compiled.tape import Op, matrix
+from microgpt.compiled.tape import EACH_TOKEN, Op, matrix, play_small
 
 TOKENS = 16  # in one task of a small kernel
 TAKEN = 0  # the places of the two counters, which are in different cache lines
@@ -72,18 +72,10 @@ def run_task(call: Array, task: int, n: int, given: Any, room: Array) -> None:
     elif op == Op.SELECT:
         every = matrix(call, np.intp(0), rows.shape[1], room)
         layers.lookup(every, wanted[mine], b[mine])
-    elif op == Op.ADD:
-        layers.add(a[mine], b[mine], c[mine])
-    elif op == Op.GATE:
-        layers.gate(a[mine], b[mine], c[mine])
-    elif op == Op.RMSNORM:
-        kernels.rmsnorm(a[mine], c[mine], b[mine, 0])
-    elif op == Op.GAINED:
-        layers.gained(a[mine], b, c[mine])
-    elif op == Op.ROPE:
-        layers.rope(a[mine], b, c, rows[1][mine], number, d[mine])
     else:
-        layers.swiglu(a[mine], b[mine], c[mine], d[mine])
+        b = b[mine] if call[1, 1] == EACH_TOKEN else b  # a weight or a table is whole
+        c = c[mine] if call[2, 1] == EACH_TOKEN else c
+        play_small(op, number, a[mine], b, c, d[mine], rows[1][mine])
 
 
 @kernel
