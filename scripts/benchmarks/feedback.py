@@ -6,6 +6,7 @@ It writes scripts/figures/feedback.json. A seed sets the starting model, and all
 drawn after. The runs on the pages are those of seed 0.
 """
 
+import argparse
 import random
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -198,4 +199,5 @@ def record(seed: int) -> dict[str, Curves]:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     save("feedback", {"seeds": [record(seed) for seed in SEEDS]})

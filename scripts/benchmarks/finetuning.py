@@ -5,6 +5,7 @@
 It writes scripts/figures/finetuning.json, in which each result is a list by seed.
 """
 
+import argparse
 from collections.abc import Callable
 from typing import Any
 
@@ -151,4 +152,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     main()

@@ -5,6 +5,7 @@
 It writes scripts/figures/frontier.json. The runs on the page are those of seed 0.
 """
 
+import argparse
 import random
 import re
 from collections.abc import Callable
@@ -77,4 +78,5 @@ def record(seed: int) -> dict[str, float]:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     save("frontier", {"seeds": [record(seed) for seed in SEEDS]})

@@ -5,6 +5,7 @@
 It takes about two minutes, and downloads the model the first time.
 """
 
+import argparse
 import json
 import random
 from typing import Any
@@ -113,4 +114,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     main()

@@ -5,6 +5,7 @@ OPENBLAS_NUM_THREADS=1 python -m scripts.benchmarks.kernels
 Contenders are timed only after they have been seen to give the same result.
 """
 
+import argparse
 import math
 import time
 from collections.abc import Callable
@@ -228,6 +229,7 @@ def whole_step() -> Times:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     results: dict[str, Any] = {"loops": loops(), "exponentials": exponentials()}
     results |= {"fusion": fusion(), "tiles": tiles()}
     results["panels"] = {"small": panels(768), "large": panels(3840)}

@@ -3,6 +3,7 @@
 OPENBLAS_NUM_THREADS=1 python -m scripts.benchmarks.roofline
 """
 
+import argparse
 import cProfile
 import resource
 import time
@@ -179,5 +180,6 @@ def writing() -> dict[str, float]:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     measures = flops, steps, parts, fresh_memory, bandwidths, peak, operations, writing
     save("roofline", {measure.__name__: measure() for measure in measures})

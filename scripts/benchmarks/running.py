@@ -6,6 +6,7 @@ Each model is trained from five seeds, on the first 1,000 names and on all but t
 held-out ones, and is always scored on the same 500. It takes a few minutes.
 """
 
+import argparse
 import json
 import math
 from statistics import fmean
@@ -73,4 +74,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     main()

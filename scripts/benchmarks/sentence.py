@@ -5,6 +5,7 @@
 It downloads the model the first time.
 """
 
+import argparse
 import json
 
 import numpy as np
@@ -63,4 +64,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     main()

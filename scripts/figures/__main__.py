@@ -2,10 +2,12 @@
 
 import json
 import sys
+from argparse import ArgumentParser
 from contextlib import redirect_stdout
 
 from scripts.figures import all_figures
 
+ArgumentParser("python -m scripts.figures", description=__doc__).parse_args()
 with redirect_stdout(sys.stderr):
     drawings = {name: draw() for name, draw in all_figures().items()}
 print(json.dumps(drawings))

@@ -1,5 +1,6 @@
 """Print every generated section, by name, as one JSON object."""
 
+import argparse
 import json
 
 from scripts.book.chunks import load
@@ -22,4 +23,5 @@ def sections() -> dict[str, str]:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     print(json.dumps(sections()))
