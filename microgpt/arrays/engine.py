@@ -1,5 +1,5 @@
 # Generated from docs/part2/15-engine.md
-# Edit the book, then run scripts/tangle.py. Digest: 0f762bbc22a0-9dd5853ccd65
+# Edit the book, then run scripts/tangle.py. Digest: e56371c799eb-9dd5853ccd65
 """The engine that is built on `Tensor`."""
 
 from collections.abc import Sequence
@@ -60,10 +60,9 @@ class ArrayEngine(Engine):
         self.params = {name: self.leaf(self.array(w)) for name, w in weights.items()}
         self.dtype = self.params["wte"].data.dtype
         self.trained = dict.fromkeys(self.params, True)  # and whether each is decayed
-        if not self.recipe.decay_all:
-            self.trained = {
-                name: self.architecture.is_decayed(name) for name in weights
-            }
+        self.trained = {name: self.architecture.is_decayed(name) for name in weights}
+        if self.recipe.decay_all:
+            self.trained = dict.fromkeys(weights, True)
         for name in self.recipe.frozen:
             del self.trained[name]
 
