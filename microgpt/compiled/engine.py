@@ -1,5 +1,5 @@
 # Generated from docs/appendix/tape.md
-# Edit the book, then run scripts/tangle.py. Digest: 06746ff81121-a1be23d0b2fa
+# Edit the book, then run scripts/tangle.py. Digest: 3661e748a7df-a1be23d0b2fa
 """The engine that is built on kernels."""
 
 from collections.abc import Callable, Sequence
@@ -35,7 +35,9 @@ from microgpt.models.quantize import GROUP, is_compact
 
 NO_WEIGHTS = np.zeros(0)
 NO_DRAWS = np.zeros((0, 1, 1), np.uint8)
-ALIGNED = SimpleNamespace(zeros_like=lambda a: aligned(a.shape, a.dtype))
+ALIGNED = SimpleNamespace(  # the optimizer's `xp`
+    zeros_like=lambda a: aligned(a.shape, a.dtype), stack=np.stack
+)
 
 
 @lru_cache(64)
@@ -139,6 +141,14 @@ class CompiledEngine(ArrayEngine):
             self.workers[training, thread] = Worker(tape, limits, panel, grad)
         return self.workers[training, thread]
 
+    def needs_python(self) -> bool:
+        """Whether anything has been replaced that the kernels would pass over."""
+        return (
+            self.hook is not unchanged
+            or self.layers is not ArrayEngine.layers
+            or self.attention is not ArrayEngine.attention
+        )
+
     def share_out(
         self, batch: Batch, n: int, weights: Array, draws: Array, threshold: int
     ) -> list[float]:
@@ -163,12 +173,12 @@ class CompiledEngine(ArrayEngine):
         return [number for part in parts for number in part]
 
     def logprobs(self, batch: Batch) -> list[float]:
-        if self.hook is not unchanged:
+        if self.needs_python():
             return super().logprobs(batch)
         return self.share_out(batch, count_targets(batch), NO_WEIGHTS, NO_DRAWS, 0)
 
     def backward(self, batch: Batch, weights: Sequence[float] | None = None) -> float:
-        if self.hook is not unchanged:
+        if self.needs_python():
             return super().backward(batch, weights)
         n = count_targets(batch)
         factors = equal_weights(n)
@@ -225,7 +235,7 @@ class CompiledEngine(ArrayEngine):
         widths = (w.shape[1] for w in weights.values())
         suits = all(width % GROUP == 0 for width in widths)
         suits &= self.size >= LARGE_MODEL and self.dtype == np.float32
-        if not suits or self.hook is not unchanged:
+        if not suits or self.needs_python():
             return super().decoder()
         if self.reader is None:
             if not is_compiled("float32", "decode", stored=True):

@@ -1,5 +1,5 @@
 # Generated from docs/appendix/tape.md
-# Edit the book, then run scripts/tangle.py. Digest: 5e10a9dd387d-305c9e7b1fdc
+# Edit the book, then run scripts/tangle.py. Digest: e14e2354414e-305c9e7b1fdc
 """The optimizers, with their arithmetic handed to kernels."""
 
 import math
@@ -43,6 +43,8 @@ class FusedMuon(muon.Muon, FusedAdam):
     """Muon, with each thread moving some of the matrices."""
 
     def move_stack(self, step: int, names: list[str], clip: float) -> None:
+        if self.orthogonalize is not muon.orthogonalize:
+            return super().move_stack(step, names, clip)
         recipe = self.recipe
         dtype = self.weights.dtype
         quintics = np.array(muon.QUINTICS, dtype)

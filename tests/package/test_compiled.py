@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numba
 import numpy as np
@@ -69,6 +70,32 @@ def test_llama_agrees_with_numpy(config, recipe):
     assert_close(fast.gradients(), plain.gradients())
     assert advance(fast, 3) == pytest.approx(advance(plain, 3), abs=1e-9)
     assert_close(fast.weights(), plain.weights(), 1e-8)
+    assert fast.loss(batch) == pytest.approx(plain.loss(batch), abs=1e-8)
+
+
+def swap_orthogonalize(engine):
+    engine.optimizer.orthogonalize = np.tanh
+
+
+def swap_layers(engine):
+    engine.layers = SimpleNamespace(
+        **vars(engine.layers) | {"relu": engine.layers.gelu}
+    )
+
+
+def swap_attention(engine):
+    engine.attention = SimpleNamespace(attention=lambda q, k, v, *rest: v)
+
+
+@pytest.mark.parametrize("swap", [swap_orthogonalize, swap_layers, swap_attention])
+def test_a_part_that_is_replaced_is_used(swap):
+    fast, plain, usual = (new(name, WIDE, MUON) for name in ("numba", "numpy", "numpy"))
+    swap(fast)
+    swap(plain)
+    wanted = advance(plain, 3)
+    assert advance(fast, 3) == pytest.approx(wanted, abs=1e-9)
+    assert advance(usual, 3) != pytest.approx(wanted, abs=1e-4)
+    batch = ragged(WIDE, 0)
     assert fast.loss(batch) == pytest.approx(plain.loss(batch), abs=1e-8)
 
 
