@@ -1,5 +1,5 @@
 # Generated from docs/appendix/cli.md
-# Edit the book, then run scripts/tangle.py. Digest: 1585f742b246-5d12319b45f3
+# Edit the book, then run scripts/tangle.py. Digest: 61e50d40bdae-5d12319b45f3
 """The commands that work with model files."""
 
 import json
@@ -144,10 +144,13 @@ def run_info(args: Namespace) -> None:
     ]
     if settings := found["settings"]:
         state = "Finished" if found["finished"] else "Unfinished: stopped"
-        score = found["val_loss"] and f", held-out loss {found['val_loss']:.3f}"
+        score = ""
+        for name in ("loss", "reward"):
+            if (value := found[f"val_{name}"]) is not None:
+                score = f", held-out {name} {value:.3f}"
         lines.append(
             f"{state} at step {found['steps']:,} of {settings['steps']:,}, with the "
-            f"weights of step {found['best_step']:,}{score or ''}"
+            f"weights of step {found['best_step']:,}{score}"
         )
         lines += [f"  {flag(name)} {value}" for name, value in settings.items()]
     console.result(json.dumps(found) if args.json else "\n".join(lines))

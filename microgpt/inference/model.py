@@ -1,5 +1,5 @@
 # Generated from docs/appendix/model.md
-# Edit the book, then run scripts/tangle.py. Digest: 0360de46c4d4-e414e825439f
+# Edit the book, then run scripts/tangle.py. Digest: 1c37d0451dec-e414e825439f
 """A trained model, ready to be used."""
 
 import itertools
@@ -54,7 +54,7 @@ def expand_in_place(weights: dict[str, Any]) -> None:
 
 
 class Model:
-    """A trained model. Get one from `train` or `load`.
+    """A trained model. Get one from `train`, `tune` or `load`.
 
     It has a `config`, a `tokenizer` and a `mode`, which is `"lines"`, `"text"` or,
     for a model from elsewhere, `"documents"`.
@@ -251,10 +251,13 @@ class Model:
     ) -> dict[str, Any]:
         """Ask each `prompt` in a `file` or in `rows`, greedily, and mark the replies.
 
-        A reply is right if it is the row's `answer`, but for blanks at its ends, and
-        then stops. The result is what `microgpt eval --answers --json` prints:
-        `accuracy`, `right`, `total` and `interval`.
+        A reply is right if it is the text of the row's `answer`, but for blanks at its
+        ends, and then stops. So 2.0 is wrong for 2. The result is what
+        `microgpt eval --answers --json` prints: `accuracy`, `right`, `total` and
+        `interval`.
         """
+        if self._engine_name == "scalar":
+            raise ValueError("asking many questions needs arrays: use --engine numpy")
         prompter = Prompter(self.tokenizer, self._mode, self.config.block_size)
         prompts = {}
         questions = []
@@ -287,6 +290,12 @@ class Model:
         run = self.checkpoint.run
         checks = run.get("checks", [])
         best = min(reversed(checks), key=lambda c: c[2] or 0, default=[run.get("step")])
+        settings = run.get("settings", {})
+        finished = self.checkpoint.finished
+        loss: Any = run.get("val_loss")
+        if "method" in settings and settings["val_fraction"] and finished and checks:
+            loss = best[2]  # for GRPO, minus the reward
+        is_reward = settings.get("method") == "grpo" and loss is not None
         return {
             "arch": self.config.arch,
             "parameters": model_size(self.config),
@@ -297,8 +306,9 @@ class Model:
             "settings": run.get("settings"),
             "steps": run.get("step"),
             "best_step": best[0],
-            "val_loss": run.get("val_loss"),
-            "finished": self.checkpoint.finished,
+            "val_loss": None if is_reward else loss,
+            "val_reward": 0 - loss if is_reward else None,
+            "finished": finished,
         }
 
     @public

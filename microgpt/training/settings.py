@@ -1,5 +1,5 @@
 # Generated from docs/appendix/plan.md
-# Edit the book, then run scripts/tangle.py. Digest: 6751ae05e833-a6ec90e61e58
+# Edit the book, then run scripts/tangle.py. Digest: 7f6c4a3dbd21-a6ec90e61e58
 """The settings of a training run, and the checks on a user's choice of them."""
 
 from numbers import Integral, Real
@@ -14,7 +14,7 @@ Part = TypeVar("Part")
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """Every choice that shapes a run. Those with no default are planned."""
+    """Every choice that shapes a run. Those that the user leaves open are planned."""
 
     preset: Note[Literal["lesson", "default", "best"], "a tiny, short or long run"]
     minutes: Note[float | None, "train for this long, in place of --steps"] = None
@@ -24,7 +24,7 @@ class Settings:
     seed: Note[int, "where the random numbers start"] = 42
     tokenizer: Note[Literal["char", "bpe"], "characters, or pieces of words"] = "char"
     vocab_size: Note[int | None, "for bpe, from 257 to 100,000 (default: 512)"] = None
-    arch: Note[str, "the architecture: micro, gpt2 or llama"] = "micro"
+    arch: Note[str, "the architecture: micro, gpt2 or llama"] = "micro"  # if not saved
     n_layer: Note[int, "the depth"]
     n_embd: Note[int, "the width"]
     n_head: Note[int, "attention heads; must divide the width"]
@@ -33,15 +33,15 @@ class Settings:
     init_std: Note[float, "the size of the starting weights"]
     steps: Note[int, "how many updates to make"]
     batch_size: Note[int, "lines, or windows of text, in each step"]
-    optimizer: Note[Literal["adam", "lazy-adam", "muon"], "how weights move"] = "adam"
-    learning_rate: Note[float, "Adam's highest rate"]
+    optimizer: Note[Literal["adam", "lazy-adam", "muon"], "how weights move"]
+    learning_rate: Note[float, "the rate at its highest"]
     warmup: Note[int, "steps over which the rate climbs"]
     beta1: Note[float, "memory of the gradient's mean"] = 0.9
     beta2: Note[float, "memory of the gradient's mean square"] = 0.99
     eps: Note[float, "keeps Adam from dividing by zero"] = 1e-8
     clip: Note[float, "the longest gradient allowed; 0 for no limit"] = 1.0
     weight_decay: Note[float, "how hard the weights are pulled toward zero"]
-    dropout: Note[float, "the share of each branch to drop in training"]
+    dropout: Note[float, "the share of each sublayer's result to drop"]
     patience: Note[int, "checks with no gain before stopping early; 0 never stops"]
 
     def part(self, kind: type[Part], **others: Any) -> Part:

@@ -70,7 +70,11 @@ def test_each_method_mends_the_teachers_fault(files, cli, method):
     assert found["score"] in Path("p.svg").read_text()
     marks = cli("eval", "t", "grpo", "--answers", "--json").json
     assert marks["interval"][0] > 0.85 and marks["total"] == 125
-    assert f"weights of step {found['best_step']}" in cli("info", "t").out
+    score = f"held-out {found['score']} {found['after']:.3f}"
+    assert f"weights of step {found['best_step']}, {score}" in cli("info", "t").out
+    info = cli("info", "t", "--json").json
+    wanted = {"loss": None, "reward": None, found["score"]: found["after"]}
+    assert {name: info[f"val_{name}"] for name in wanted} == wanted
     assert "right: " in cli("eval", "t", "grpo", "--answers").out
 
 
@@ -111,7 +115,8 @@ def test_resuming_is_exact(files, cli, signal_at, method, lora):
     signal_at(2, signal.SIGTERM)
     stopped = cli(*command, "t")
     assert stopped.status == 130 and "add --resume" in stopped.err
-    assert api.load("t").info()["finished"] is False
+    info = api.load("t").info()
+    assert info["finished"] is False and info["val_loss"] is info["val_reward"] is None
     for _ in range(2):
         found = cli(*command, "t", "--resume").json
         assert found | {"train_seconds": 0} == whole | {"train_seconds": 0}
@@ -172,6 +177,7 @@ def test_too_few_rows_get_no_score(files, cli, file):
     assert "no honest score" in done.err and "  held out" not in done.err
     assert [done.json[key] for key in ("before", "after")] == [None, None]
     assert cli(*command, "--resume").out == "Kept step 2 of 2\n"
+    assert "held-out" not in cli("info", "t").out
 
 
 def test_grpo_reports_its_accuracy_with_error_bars(files, cli):
@@ -258,6 +264,26 @@ def test_a_bad_row_is_named(files, refused, file, row, words):
 )
 def test_a_bad_file_or_flag_is_refused(files, refused, file, text, flags, words):
     assert words in refused("tune", "m", file(text), "-o", "t", *flags)
+
+
+def test_the_scalar_engine_refuses_to_be_asked_many_questions(cli, file, refused):
+    cli("train", file("ab\n"), "-o", "m", "--preset", "lesson", "--steps", 1)
+    exam = file(lines([{"prompt": "a", "answer": "b"}]), "exam")
+    said = refused("eval", "m", exam, "--answers", "--engine", "scalar")
+    assert "use --engine numpy" in said
+
+
+def test_an_answer_is_marked_as_text():
+    model = api.train(text="a2\nb2.0\n", engine="numpy", quiet=True)
+    for prompt, answer, right in [
+        ("a", 2, 1),
+        ("a", 2.0, 0),
+        ("b", 2, 0),
+        ("b", 2.0, 1),
+    ]:
+        assert (
+            model.answers(rows=[{"prompt": prompt, "answer": answer}])["right"] == right
+        )
 
 
 def test_other_refusals(base, files, refused, monkeypatch):
