@@ -38,16 +38,29 @@ class Attempt:
     def __init__(self, names: Names) -> None:
         self.names = names
         self.tried = ""
+        self.made: dict[str, str] = {}  # for a name, what was tried to define it
 
     def run(self, code: str) -> Any:
         """Run statements, and give the value of the last if it is an expression."""
-        self.tried = code
         tree = ast.parse(code)
+        self.recall(code, tree)
         last: ast.expr = ast.Constant(None, lineno=1, col_offset=0)
         if isinstance(end := tree.body[-1], ast.Expr):
             last, tree.body = end.value, tree.body[:-1]
         exec(compile(tree, "<tried>", "exec"), self.names)
         return eval(compile(ast.Expression(last), "<tried>", "eval"), self.names)
+
+    def recall(self, code: str, tree: ast.Module) -> None:
+        """Set `tried` to `code`, after any earlier line that made its input."""
+        names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+        stored = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        used = {name.id for name in names} - stored
+        earlier = dict.fromkeys(self.made[name] for name in self.made if name in used)
+        self.tried = "; ".join([*earlier, code])
+        for statement in tree.body if "\n" not in code else []:
+            for target in getattr(statement, "targets", []):
+                for name in getattr(target, "elts", [target]):
+                    self.made[ast.unparse(name)] = self.tried
 
     def expect(
         self,
@@ -60,7 +73,7 @@ class Attempt:
         """Fail unless `code` gives `wanted`. A mistake is a result and its cause."""
         try:
             got = plain(self.run(code))
-        except Exception as error:
+        except (Exception, Endless) as error:
             for result, cause in mistakes:
                 if isinstance(result, type) and isinstance(error, result):
                     error.add_note(cause)
@@ -72,7 +85,11 @@ class Attempt:
         if got is None and not is_attribute:
             causes.append(NOTHING)
         cause = causes[0] if causes else hint
-        lines = [f"Tried: {code}", f"Got: {show(got)}", f"Expected: {show(wanted)}"]
+        lines = [
+            f"Tried: {self.tried}",
+            f"Got: {show(got)}",
+            f"Expected: {show(wanted)}",
+        ]
         raise AssertionError("\n".join([*lines, cause]).strip())
 
     def refuse(
@@ -90,7 +107,7 @@ class Attempt:
         except Exception as error:
             got = f"{type(error).__name__}: {error}"
             hint = next((why for k, why in mistakes if isinstance(error, k)), hint)
-        lines = [f"Tried: {code}", f"Got: {got}", f"Expected: {wanted.__name__}"]
+        lines = [f"Tried: {self.tried}", f"Got: {got}", f"Expected: {wanted.__name__}"]
         raise AssertionError("\n".join([*lines, hint]))
 
 

@@ -87,6 +87,9 @@ def read_blank(
     solution = editing.get(sources[source_file(module)], name)
     is_later = chapter > PART_ONE
     sheet = f"later/ch{PurePosixPath(page).stem.replace('-', '_')}.py"
+    if not is_later:
+        own = re.sub(r"^from helpers import .*", "", checks, flags=re.MULTILINE)
+        checks = f"{read_text(root, HELPERS)}\n\n{own}"
     return Blank(
         module=module,
         name=name,
@@ -95,7 +98,7 @@ def read_blank(
         task=task,
         stub=stub(solution, name, chapter, task),
         solution=solution,
-        checks=checks if is_later else f"{read_text(root, HELPERS)}\n\n{checks}",
+        checks=checks,
         needs=needs[1].split() if needs else [],
     )
 

@@ -44,6 +44,15 @@ def definitions(tree: ast.Module, name: str) -> list[ast.FunctionDef]:
     return [function for function in functions if function.name == own_name]
 
 
+def vacancy(tree: ast.Module, name: str) -> int:
+    """Where in its `home` to put back a function that has been deleted.
+
+    A method goes early, since a line such as `__radd__ = __add__` may need it.
+    """
+    body = home(tree, name)
+    return min(1, len(body)) if "." in name else len(body)
+
+
 def first_line(node: ast.stmt) -> int:
     """The index of the line on which a statement, or its first decorator, stands."""
     return min(n.lineno for n in [node, *getattr(node, "decorator_list", [])]) - 1
@@ -172,6 +181,18 @@ def is_taken(blank: Blank, sources: Sources) -> bool:
         return False
 
 
+def restored(source: str, blank: Blank) -> str:
+    """`source`, with a blank's stub put back if its `def` has been deleted."""
+    tree = parse(source)
+    if not tree or definitions(tree, blank.name) or not home(tree, blank.name):
+        return source
+    above = home(tree, blank.name)[vacancy(tree, blank.name) - 1]
+    lines = clean(source).split("\n")
+    stub = indent(blank.stub.rstrip(), margin(lines[above.lineno - 1]))
+    lines.insert(above.end_lineno or 0, f"\n{stub}")
+    return "\n".join(lines)
+
+
 def take(course: Course, blank: Blank, sources: Sources) -> str:
     """The text of a blank's file with the book's function in it.
 
@@ -181,6 +202,7 @@ def take(course: Course, blank: Blank, sources: Sources) -> str:
     source = sources.get(blank.file, given)
     if is_taken(blank, sources):
         raise WorkshopError(f"{blank.name} is already taken, in {blank.file}.")
+    source = restored(source, blank)
     attempt = get(source, blank.name)
     note = f"{TAKEN} If you write your own after all, delete this line.\n"
     if attempt != blank.stub:

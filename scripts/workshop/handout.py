@@ -38,7 +38,9 @@ function. What you wrote stays, as a comment |
 
 Each blank is checked among the book's versions of the others, so you can do them in any
 order, and a fault is reported in the function that has it. Add any helpers, imports and
-files that you like, but keep each blank's name and arguments.
+files that you like, but keep each blank's name and arguments. To see inside a function
+that fails, `print` there. Put experiments under `if __name__ == "__main__":`, so that
+they do not run with every check.
 
 | Chapter | File | Blanks |
 |---|---|---|
@@ -63,7 +65,7 @@ SETTINGS = """\
 [pytest]
 testpaths = checks
 pythonpath = checks
-addopts = -q --tb=no -rN -p no:cacheprovider
+addopts = -q --tb=no -rN
 """
 
 CONFTEST = '''\

@@ -2,10 +2,12 @@
 
 import ast
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib import import_module
 from importlib.util import find_spec
+from io import StringIO
 from types import CodeType, ModuleType
 from typing import Literal
 
@@ -23,6 +25,7 @@ from scripts.workshop.importer import importing, in_package, module_name
 from scripts.workshop.limit import limited
 
 State = Literal["passed", "taken", "unwritten", "wrong", "waiting"]
+TRIED = "Tried: "
 BEYOND = 1_000_000  # added to the line numbers of the book's code in a learner's file
 
 
@@ -48,7 +51,7 @@ def compiled(file: str, source: str, swaps: tuple[tuple[str, str], ...]) -> Code
         old = editing.definitions(tree, name)
         body[:] = [function if node in old else node for node in body]
         if not old:
-            body.append(function)
+            body.insert(editing.vacancy(tree, name), function)
     return compile(tree, file, "exec", dont_inherit=True)
 
 
@@ -145,6 +148,26 @@ class Trial(Program):
                 return explain(error, self.quote)
 
 
+def spelled_out(feedback: str, checks: str) -> str:
+    """Feedback with a line for each statement tried, and a key to the checks' names."""
+    first, *rest = feedback.split("\n")
+    code = first.removeprefix(TRIED)
+    tree = editing.parse(code)
+    if code == first or tree is None:
+        return feedback
+    statements = [ast.get_source_segment(code, node) or "" for node in tree.body]
+    tried = TRIED + f"\n{' ' * len(TRIED)}".join(statements)
+    used = editing.names_used(code)
+    key = [
+        f"({node.name}: {summary.splitlines()[0]})"
+        for node in ast.parse(checks).body
+        if isinstance(node, ast.FunctionDef | ast.ClassDef)
+        and node.name in used
+        and (summary := ast.get_docstring(node))
+    ]
+    return "\n".join([tried, *rest, *key])
+
+
 def judge_blank(course: Course, blank: Blank, sources: Sources) -> Verdict:
     """How one blank stands, given all of the learner's Python files. This runs them."""
     if blank.file not in sources:
@@ -158,7 +181,8 @@ def judge_blank(course: Course, blank: Blank, sources: Sources) -> Verdict:
     success = Verdict("taken" if editing.is_taken(blank, sources) else "passed")
 
     def feedback(judged: Blank, *kept: Blank) -> str:
-        return Trial(course, sources, judged, kept).feedback()
+        with redirect_stdout(StringIO()):  # the learner's prints are seen only once
+            return Trial(course, sources, judged, kept).feedback()
 
     alone = Trial(course, sources, blank, [blank])
     said = alone.feedback()
@@ -185,4 +209,4 @@ def judge_blank(course: Course, blank: Blank, sources: Sources) -> Verdict:
     if sound != written and not feedback(blank, blank, *written):
         names = " and ".join(other.name for other in written if other not in sound)
         return Verdict("waiting", f"It relies on your {names}. Mend that first.")
-    return Verdict("wrong", said)
+    return Verdict("wrong", spelled_out(said, blank.checks))

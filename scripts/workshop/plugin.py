@@ -9,6 +9,8 @@ from scripts.workshop.course import Blank, Course, Sources
 from scripts.workshop.judging import Verdict, judge_blank
 from scripts.workshop.report import report
 
+PRINTED = 20  # lines that are shown of what a wrong function printed
+
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "blank" in metafunc.fixturenames:
@@ -43,6 +45,10 @@ def pytest_terminal_summary(
         match dict(result.user_properties).get("verdict"):
             case [blank_id, state, feedback]:
                 verdicts[blank_id] = Verdict(state, feedback)
+                if state == "wrong" and (lines := result.capstdout.splitlines()):
+                    name = blank_id.partition(":")[2]
+                    terminalreporter.write_line(f"\nChecking {name} printed:")
+                    terminalreporter.write_line("\n".join(lines[:PRINTED]))
             case _ if result.failed:  # a test of the learner's own, or a fault of ours
                 terminalreporter.write_line(result.longreprtext)
     for error in stats.get("error", []):

@@ -136,3 +136,25 @@ def test_an_attribute_that_is_none_is_not_blamed_on_a_missing_return():
     )
     (feedback,) = judge("class Node: grad = None", checks)
     assert feedback.split("\n")[1:] == ["Got: None", "Expected: 1", "Give it a grad."]
+
+
+def test_feedback_shows_the_earlier_line_that_made_the_input():
+    checks = "def check_it(attempt): attempt.run('x, y = 1, 2'); attempt.expect('y', 3)"
+    assert judge("", checks)[0].startswith("Tried: x, y = 1, 2; y\nGot: 2")
+
+
+@pytest.mark.parametrize(
+    "body, ending",
+    [
+        ("int('x')", None),
+        ("1", "Got: 1\nExpected: ValueError\nRefuse it."),
+        ("{}[0]", "Got: KeyError: 0\nExpected: ValueError\nNot that one."),
+    ],
+)
+def test_a_check_can_ask_for_an_error(body, ending):
+    checks = """
+def check_it(attempt):
+    attempt.refuse("f()", ValueError, "Refuse it.", [(KeyError, "Not that one.")])
+"""
+    told = judge(f"f = lambda: {body}", checks)
+    assert told == ([f"Tried: f()\n{ending}"] if ending else [])

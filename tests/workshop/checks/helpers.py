@@ -1,13 +1,20 @@
-"""What the checks of Part I write their inputs and read their results with."""
+"""What the checks of Part I write their inputs and read their results with.
+
+This file is put in front of each of them, in place of any `from helpers import`.
+"""
+
+import random
 
 from microgpt.scalar.value import Value
 
 
 def vector(*numbers):
+    """A list of Values."""
     return [Value(float(number)) for number in numbers]
 
 
 def matrix(*rows):
+    """A list of rows of Values."""
     return [vector(*row) for row in rows]
 
 
@@ -27,9 +34,26 @@ def read(x, field):
 
 
 def data(x):
-    """The numbers in a Value, or in lists of them."""
+    """The `data` of a Value, or of each in a list."""
     return read(x, "data")
 
 
 def grads(x):
+    """The `grad` of each Value in a list."""
     return read(x, "grad")
+
+
+def tiny(n_layer=1):
+    """The config and weights of a GPT with 3 tokens, a width of 4, and 2 heads."""
+    from microgpt.config import Config
+    from microgpt.weights import init_weights
+
+    config = Config(vocab_size=3, n_layer=n_layer, n_embd=4, n_head=2, block_size=4)
+    return config, init_weights(config, random.Random(0), std=0.5)
+
+
+def tiny_gpt(n_layer=1):
+    """A GPT with 3 tokens, a width of 4, 2 heads, and always the same weights."""
+    from microgpt.scalar.model import GPT
+
+    return GPT(*tiny(n_layer))

@@ -4,6 +4,13 @@ the last to the first, hand its gradient to its `inputs`, by way of its `slopes`
 """
 
 
+def doubled(x, times):
+    """x after x = x + x, so many times."""
+    for _ in range(times):
+        x = x + x
+    return x
+
+
 def check_one_product(attempt):
     attempt.expect(
         "a, b = Value(2.0), Value(3.0); (a * b).backward(); a.grad, b.grad",
@@ -41,6 +48,16 @@ def check_two_paths(attempt):
         )
 
 
+def check_many_paths(attempt):
+    once = "There are 2**30 paths here. Give each node one turn, in topological order."
+    attempt.expect(
+        "x = Value(1.0); doubled(x, 30).backward(); x.grad",
+        2.0**30,
+        once,
+        mistakes=[(BaseException, once)],
+    )
+
+
 def check_a_second_pass(attempt):
     attempt.expect(
         "x = Value(2.0); y = (3 * x) ** 2; y.backward(); y.backward(); x.grad",
@@ -62,6 +79,16 @@ RIGHT = [
     """
 ]
 WRONG = [
+    (
+        "    for node in reversed(order):",
+        "    def follow(node, grad):\n"
+        "        for source, slope in zip(node.inputs, node.slopes):\n"
+        "            source.grad += slope * grad\n"
+        "            follow(source, slope * grad)\n"
+        "    follow(self, 1.0)\n"
+        "    for node in []:",
+        "one turn",
+    ),
     ("source.grad +=", "source.grad =", "+= in place of ="),
     ("reversed(order)", "order", "from its end"),
     ("self.grad = 1.0", "pass", "give `self` a 1"),
