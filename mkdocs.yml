@@ -114,6 +114,7 @@ hooks:
   - scripts/web/playground.py
   - scripts/web/reference.py
   - scripts/web/labs.py
+  - scripts/web/home.py
   - scripts/web/search.py
 
 watch:
