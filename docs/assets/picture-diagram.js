@@ -79,7 +79,8 @@ export function diagram(config, hasPositions, onswitch) {
 
   function stream(name, when) {
     const kind = name === "resid" ? "first" : "stream";
-    return card("stream", { name, kind, title: `The stream ${when}` });
+    const label = [h("span", { class: "roomy" }, "residual "), "stream"];
+    return card(label, { name, kind, title: `The residual stream ${when}` });
   }
 
   /** The stream, a branch that reads it, and what the branch adds. */

@@ -3,7 +3,8 @@ import { section, WORDS } from "./picture-words.js";
 import { h } from "./widgets.js";
 import * as w from "./widgets.js";
 
-const FADED = 0.5; // the strength of the rows that are not being followed
+const FADED = 0.65; // the strength of the rows that are not being followed
+const GAMMA = 0.7; // below 1, so that a small number still shows beside a large one
 
 /** The rows of a matrix from scripts/browser/picture.py. */
 export function rowsOf({ width, base64 }) {
@@ -37,10 +38,10 @@ export function thumbnail() {
     const image = new ImageData(rows[0].length, rows.length);
     let at = 0;
     rows.forEach((row, token) => {
-      const strength = (255 * (token === followed ? 1 : FADED)) / (scale || 1);
+      const strength = 255 * (token === followed ? 1 : FADED);
       for (const x of row) {
         image.data.set(x < 0 ? below : above, at);
-        image.data[at + 3] = Math.abs(x) * strength;
+        image.data[at + 3] = strength * (Math.abs(x) / (scale || 1)) ** GAMMA;
         at += 4;
       }
     });
@@ -50,12 +51,13 @@ export function thumbnail() {
   return element;
 }
 
-/** `x` in about four characters. */
-export function written(x) {
+/** `x` in three digits or so. */
+function written(x) {
   const size = Math.abs(x);
   const digits = size < 9.995 ? 2 : size < 99.95 ? 1 : 0;
   const text = size < 1e5 ? size.toFixed(digits) : size.toExponential(0);
-  return x === 0 ? "0" : x < 0 && +text ? `−${text}` : text;
+  if (x === 0) return "0";
+  return (x < 0 && +text ? "−" : "") + text.replace(/^0/, "");
 }
 
 export const token = (name) => h("bdi", { class: "picture-token" }, name);
@@ -104,7 +106,7 @@ function numbers({ name, kind }, { parts, tokens, columns, config }, followed) {
   if (kind !== "head") return vector([`Its ${row.length} numbers for `, which], row);
   const pattern = parts[`${name}.pattern`].map((shares) => [...shares]);
   const square = w.squares({ tokens, shares: [[pattern]] });
-  square.querySelector("caption").textContent = "A row looks at the columns";
+  square.querySelector("caption").textContent = "Where each token looks";
   square.querySelectorAll("tbody tr")[followed].classList.add("followed");
   return [square, vector(["Its result for ", which], row)];
 }

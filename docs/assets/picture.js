@@ -1,7 +1,7 @@
 // The picture of the whole model. Its numbers come from scripts/browser/picture.py.
 import { diagram } from "./picture-diagram.js";
 import { embeddingMap } from "./picture-map.js";
-import { link, rowsOf, token, written } from "./picture-numbers.js";
+import { link, rowsOf, token } from "./picture-numbers.js";
 import { h } from "./widgets.js";
 import * as w from "./widgets.js";
 
@@ -67,7 +67,7 @@ function timeline(visit) {
   };
 
   const controls = h("div", { class: "picture-timeline" }, button, field);
-  const note = w.caption("Train a model here, and you can play its run back.");
+  const note = w.caption("Train a model, to play its run back.");
   function show(found, step) {
     steps = found.steps;
     slider.max = steps.length - 1;
@@ -82,11 +82,12 @@ function timeline(visit) {
 function verdict({ before, after, tokens, kind }) {
   if (!tokens) return ["Type a text, to see how its loss changes."];
   if (before === null || after === null) return ["The loss overflows."];
-  const change = `${after < before ? "−" : "+"}${Math.abs(after - before).toFixed(3)}`;
+  const rise = after.toFixed(3) - before.toFixed(3);
+  const change = `${rise < 0 ? "−" : "+"}${Math.abs(rise).toFixed(3)}`;
   const text = kind ? `${kind} tokens` : "tokens of your text";
   return [
-    `Loss ${written(before)} → `,
-    h("b", {}, written(after)),
+    `Loss ${before.toFixed(3)} → `,
+    h("b", {}, after.toFixed(3)),
     ` (${change}) on ${count(tokens)} ${text}.`,
   ];
 }
@@ -144,7 +145,7 @@ export function picture(first, ask) {
     h(
       "div",
       { class: "picture-model" },
-      picker,
+      h("div", { class: "picture-top" }, picker, w.caption("Pick a token to follow.")),
       frame,
       result,
       w.caption(
@@ -160,9 +161,9 @@ export function picture(first, ask) {
       time.elements,
       map,
       w.caption(
-        "The token embeddings, on the plane in which the model on show spreads them " +
-          "most. The plane is the same at every step. Any of a, e, i, o and u are " +
-          "orange. ",
+        h("b", {}, "The token embeddings, "),
+        "on the plane in which the model on show spreads them most. The plane stays " +
+          "the same at every step. The vowels a, e, i, o and u are orange. ",
         link("Training the tables"),
       ),
     ),

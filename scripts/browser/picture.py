@@ -27,6 +27,7 @@ from scripts.browser.picture_history import paths
 from scripts.browser.playground_model import MAX_SHOWN, SIGNS
 from scripts.browser.playground_words import Data
 
+MAX_HEADS = 256  # in all the layers
 MAX_BARS = 8
 MAX_LOGITS = 128  # tokens whose logits are shown
 MAX_POINTS = 64  # tokens on the map, besides those of the text
@@ -135,9 +136,12 @@ class Picture:
     def draw(self, text: str, off: list[str], step: int | None) -> Data:
         """All that the model works out from `text` at `step`, with some parts `off`."""
         config, tokens, step = self.model.config, self.tokens(text), self.known(step)
+        if (heads := config.n_layer * config.n_head) > MAX_HEADS:
+            raise ValueError(
+                f"this model has {heads:,} heads, and the picture has room for "
+                f"{MAX_HEADS}"
+            )
         parts = self.activations(tokens, off, step)
-        if not all(np.isfinite(rows).all() for rows in parts.values()):
-            raise ValueError("the model's numbers overflow: train at a lower rate")
         whole = parts["logits"]
         if off:
             whole = self.engine(step).decoder().feed_all(tokens)
@@ -164,12 +168,13 @@ class Picture:
         """Each part's numbers, with a row for each token."""
         engine = self.engine(step, off)
         assert isinstance(switches := engine.hook, Switches)
-        patterns = look(engine, tokens).attention
         logits = engine.decoder().feed_all(tokens)
-        seen = switches.seen
+        if not np.isfinite(logits).all():
+            raise ValueError("the model's scores overflow: train at a lower rate")
+        seen = dict(switches.seen)
         parts = {name: seen[name] for name in seen if name.split(".")[-1] in SHOWN}
         parts["tokens"] = engine.params["wte"].data[tokens] * ("tokens" not in off)
-        for layer, squares in enumerate(patterns):
+        for layer, squares in enumerate(look(engine, tokens).attention):
             results = np.hsplit(seen[f"layer{layer}.heads"], len(squares))
             for head, square in enumerate(squares):
                 parts[f"layer{layer}.head{head}"] = results[head]

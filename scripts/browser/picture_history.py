@@ -6,18 +6,22 @@ import numpy as np
 
 from microgpt.arrays.tensor import Array
 from microgpt.engine import Engine
+from microgpt.models.architecture import model_size
 from microgpt.weights import Weights
 
-SNAPSHOTS = 24  # in a run, besides that of step 0
+SNAPSHOTS = 25  # in a run, from step 0 to the last
+ROOM = 16_000_000  # numbers in all of them, at four bytes each
 
 
 class History:
     """Copies of the weights, taken most often at the start, when most changes."""
 
-    def __init__(self, steps: int) -> None:
-        shares = np.linspace(0, 1, SNAPSHOTS + 1) ** 2
-        self.due = {round(steps * share) for share in shares}
+    def __init__(self, engine: Engine) -> None:
+        count = min(SNAPSHOTS, ROOM // model_size(engine.config))
+        shares = np.linspace(0, 1, count) ** 2
+        self.due = {round(engine.recipe.steps * share) for share in shares}
         self.weights: dict[int, Weights] = {}  # by step
+        self.note(engine)
 
     def note(self, engine: Engine) -> None:
         """Take a snapshot, if one is due at this step."""

@@ -42,8 +42,7 @@ class Training(ABC):
         self.failure: str | None = None
         run.check()  # the curves start at step 0, and every point on them can be best
         self.scored = to_score(run)
-        self.history = History(run.engine.recipe.steps)
-        self.history.note(run.engine)
+        self.history = History(run.engine)
 
     @abstractmethod
     def conclude(self) -> Check:
