@@ -18,7 +18,9 @@ function chances({ next, tokens, off }, followed) {
       share.prepend(h("i", {}, `${w.percent(shown[i].before)} → `));
     });
   }
-  return [h("p", {}, "Chances after ", token(tokens[followed])), bars];
+  const title = h("b", {}, "Chances after ", token(tokens[followed]));
+  const key = off.length > 0 && h("span", {}, h("i", {}, "all on → "), "now");
+  return [h("p", {}, title, key), bars];
 }
 
 /** The diagram of a model of these sizes. `onswitch` is told a name, and if it is on. */
@@ -97,11 +99,22 @@ export function diagram(config, hasPositions, onswitch) {
       h("p", {}, h("b", {}, name), config.n_layer > 1 && ` layer ${index}`);
     const head = (head) => {
       const name = `${at}.head${head}`;
-      const part = { name, kind: "head", title: `Head ${head}${of}`, head, switch: name };
+      const part = {
+        name,
+        kind: "head",
+        title: `Head ${head}${of}`,
+        head,
+        switch: name,
+      };
       return box("head", card(`head ${head}`, part), lever(name, part.title));
     };
     const heads = box("heads", range(config.n_head).map(head));
-    const part = (kind, title, more) => ({ name: `${at}.${kind}`, kind, title, ...more });
+    const part = (kind, title, more) => ({
+      name: `${at}.${kind}`,
+      kind,
+      title,
+      ...more,
+    });
     const mlp = { switch: `${at}.mlp` };
     return [
       sublayer(

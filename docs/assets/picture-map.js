@@ -2,7 +2,7 @@
 import { svg } from "./widgets.js";
 
 const [SIZE, MARGIN] = [300, 20];
-const GAP = 3; // between a dot and its label
+const GAP = 4; // between a dot and its label
 const CROWD = 40; // tokens, beyond which the labels are smaller
 const VOWEL = /^[aeiou]$/i;
 
@@ -23,23 +23,37 @@ function placing(paths) {
 /** For each of the `points`, where its label has room beside it, or else undefined. */
 function besides(points, widths, height, first) {
   const taken = points.map(([x, y]) => [x, y, 2, 2]); // centres and sizes
-  const apart = (a, b) => [0, 1].some((k) => 2 * Math.abs(a[k] - b[k]) >= a[k + 2] + b[k + 2]);
+  const apart = (a, b) =>
+    [0, 1].some((k) => 2 * Math.abs(a[k] - b[k]) >= a[k + 2] + b[k + 2]);
   const found = [];
   for (const i of new Set([first, ...points.keys()])) {
     const [[x, y], width] = [points[i], widths[i]];
     const [across, up] = [width / 2 + GAP, height / 2 + GAP];
     const room = ([dx, dy]) => [x + dx, y + dy, width, height];
     const inside = ([dx]) => Math.abs(x + dx - SIZE / 2) <= (SIZE - width) / 2;
-    const ways = [[across, 0], [-across, 0], [0, -up], [0, up]];
-    ways.push(...[across, -across].flatMap((dx) => [[dx, GAP - up], [dx, up - GAP]]));
-    found[i] = ways.find((way) => inside(way) && taken.every((box) => apart(box, room(way))));
+    const ways = [
+      [across, 0],
+      [-across, 0],
+      [0, -up],
+      [0, up],
+    ];
+    ways.push(
+      ...[across, -across].flatMap((dx) => [
+        [dx, GAP - up],
+        [dx, up - GAP],
+      ]),
+    );
+    found[i] = ways.find(
+      (way) => inside(way) && taken.every((box) => apart(box, room(way))),
+    );
     if (i === first) found[i] ??= ways.find(inside);
     if (found[i]) taken.push(room(found[i]));
   }
   return found;
 }
 
-const shift = (element, [x, y]) => (element.style.transform = `translate(${x}px, ${y}px)`);
+const shift = (element, [x, y]) =>
+  (element.style.transform = `translate(${x}px, ${y}px)`);
 
 /** An element with a method `show`. A token keeps its mark, and so can glide. */
 export function embeddingMap() {
@@ -48,7 +62,13 @@ export function embeddingMap() {
   const element = svg("svg", frame, trails, marks);
   const kind = (name) => ({ class: VOWEL.test(name) && "vowel" });
   const mark = (name) =>
-    svg("g", kind(name), svg("circle", { r: 2 }), svg("text", {}, name), svg("title", {}, name));
+    svg(
+      "g",
+      kind(name),
+      svg("circle", { r: 2 }),
+      svg("text", {}, name),
+      svg("title", {}, name),
+    );
   let [drawn, size, widths] = []; // the tokens that have marks, and their labels' sizes
 
   element.show = ({ ids, tokens, paths }, index, followed) => {
@@ -74,7 +94,10 @@ export function embeddingMap() {
     });
     const across = [...tokens.keys()].sort((a, b) => points[a][0] - points[b][0]);
     const order = across.map((i) => tokens[i]).join(" ");
-    element.setAttribute("aria-label", `The token embeddings, from left to right: ${order}`);
+    element.setAttribute(
+      "aria-label",
+      `The token embeddings, from left to right: ${order}`,
+    );
   };
   return element;
 }

@@ -4,6 +4,7 @@ import { h } from "./widgets.js";
 import * as w from "./widgets.js";
 
 const FADED = 0.65; // the strength of the rows that are not being followed
+const SQUARE = 9; // tokens, up to which all of a head's weights fit on a phone
 const GAMMA = 0.7; // below 1, so that a small number still shows beside a large one
 
 /** The rows of a matrix from scripts/browser/picture.py. */
@@ -27,7 +28,9 @@ export function largest(rows) {
 export function inks() {
   const style = getComputedStyle(document.body);
   const channels = (name) => style.getPropertyValue(name).match(/\w\w/g);
-  return ["--blue", "--orange"].map((name) => channels(name).map((x) => parseInt(x, 16)));
+  return ["--blue", "--orange"].map((name) =>
+    channels(name).map((x) => parseInt(x, 16)),
+  );
 }
 
 /** An element with a method `show`, which gives each number a pixel. */
@@ -51,13 +54,13 @@ export function thumbnail() {
   return element;
 }
 
-/** `x` in three digits or so. */
-function written(x) {
-  const size = Math.abs(x);
-  const digits = size < 9.995 ? 2 : size < 99.95 ? 1 : 0;
-  const text = size < 1e5 ? size.toFixed(digits) : size.toExponential(0);
+/** `x`, to the places that give three digits to a number as large as `scale`. */
+function written(x, scale) {
   if (x === 0) return "0";
-  return (x < 0 && +text ? "−" : "") + text.replace(/^0/, "");
+  const digits = [99.95, 9.995, 0.9995, 0].findIndex((least) => scale >= least);
+  const size = Math.abs(x);
+  const text = size < 1e4 ? size.toFixed(digits) : size.toExponential(0);
+  return (x < 0 && +text ? "−" : "") + text.replace(/^0\./, ".");
 }
 
 export const token = (name) => h("bdi", { class: "picture-token" }, name);
@@ -77,9 +80,9 @@ function vector(title, row, label = (i) => i) {
       { class: x < 0 && "below", style: `--share:${Math.abs(x) / (scale || 1)}` },
       h("small", {}, label(i)),
       " ",
-      written(x),
+      written(x, scale),
     );
-  const key = [written(-scale), h("span"), written(scale)];
+  const key = [written(-scale, scale), h("span"), written(scale, scale)];
   const list = { class: "picture-cells", tabindex: 0, "aria-label": "The numbers" };
   return [
     h(
@@ -104,11 +107,17 @@ function numbers({ name, kind }, { parts, tokens, columns, config }, followed) {
     return vector(["The chances and logits after ", which, some], row, label);
   }
   if (kind !== "head") return vector([`Its ${row.length} numbers for `, which], row);
+  const result = vector(["Its result for ", which], row);
   const pattern = parts[`${name}.pattern`].map((shares) => [...shares]);
+  if (tokens.length > SQUARE || tokens.some((text) => text.length > 3)) {
+    const weights = pattern[followed].slice(0, followed + 1);
+    const title = ["Where ", token(tokens[followed]), " looks"];
+    return [vector(title, weights, (i) => token(tokens[i])), result];
+  }
   const square = w.squares({ tokens, shares: [[pattern]] });
   square.querySelector("caption").textContent = "Where each token looks";
   square.querySelectorAll("tbody tr")[followed].classList.add("followed");
-  return [square, vector(["Its result for ", which], row)];
+  return [square, result];
 }
 
 /** An element with a method `show`, for a `part` that has been opened. */
@@ -124,11 +133,15 @@ export function detail(part, config) {
   );
   element.show = (found, followed) => {
     const boxes = () => [...body.querySelectorAll("[tabindex]")];
-    const was = boxes().map((box) => [box.scrollLeft, box.scrollTop, box.matches(":focus")]);
+    const was = boxes().map((box) => [
+      box.scrollLeft,
+      box.scrollTop,
+      box.matches(":focus"),
+    ]);
     body.replaceChildren(...numbers(part, found, followed).flat());
     was.forEach(([left, top, focused], i) => {
-      boxes()[i].scrollTo(left, top);
-      if (focused) boxes()[i].focus({ preventScroll: true });
+      boxes()[i]?.scrollTo(left, top);
+      if (focused) boxes()[i]?.focus({ preventScroll: true });
     });
   };
   return element;

@@ -57,24 +57,22 @@ const NEURONS = {
 };
 
 const FIRST = {
-  micro: "It starts as the sum of the two embeddings, normalised.",
-  gpt2: "It starts as the sum of the two embeddings.",
-  llama: "It starts as the token’s embedding.",
+  micro: "Here that is the sum of the two embeddings, normalised.",
+  gpt2: "Here that is the sum of the two embeddings.",
+  llama: "Here that is only the token’s embedding.",
 };
 
-const STREAM = "The residual stream is all that the model knows of a token so far.";
+const LOOKUP = "Each token’s id picks one row of a learned table, wherever it stands.";
+const ROTATION =
+  "This model has no table of positions: its heads rotate their queries and keys.";
+const STREAM = "It holds all that the model has made of a token so far.";
 
 /** By kind of part: what it does, and then the titles of the sections that tell more. */
 export const WORDS = {
-  tokens: ({ arch }) => [
-    "Each token’s id picks one row of a learned table. The row is the same wherever " +
-      "the token stands." +
-      (arch === "llama" ? " This model has no table of positions: its heads " : "") +
-      (arch === "llama" ? "rotate their queries and keys instead." : ""),
-    "There and back",
-    "A vector for each token",
-    ...(arch === "llama" ? ["Positions as rotations"] : []),
-  ],
+  tokens: ({ arch }) =>
+    arch === "llama"
+      ? [`${LOOKUP} ${ROTATION}`, "A vector for each token", "Positions as rotations"]
+      : [LOOKUP, "There and back", "A vector for each token"],
   positions: () => [
     "A second table has a row for each position, whichever token stands there. " +
       "Adding it tells the model how far along the text it is.",
@@ -82,7 +80,7 @@ export const WORDS = {
   ],
   first: ({ arch }) => [`${STREAM} ${FIRST[arch]}`, "Add, don't replace"],
   stream: () => [
-    `${STREAM} Each branch reads a normalised copy, and adds its result to it.`,
+    `${STREAM} Each branch reads a normalised copy, and adds its result to the stream.`,
     "Add, don't replace",
   ],
   head,

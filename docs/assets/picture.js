@@ -2,6 +2,7 @@
 import { diagram } from "./picture-diagram.js";
 import { embeddingMap } from "./picture-map.js";
 import { link, rowsOf, token } from "./picture-numbers.js";
+import { result } from "./picture-result.js";
 import { h } from "./widgets.js";
 import * as w from "./widgets.js";
 
@@ -24,7 +25,11 @@ function tokenPicker(onchoose) {
     h(
       "label",
       {},
-      h("input", { type: "radio", name: "followed", oninput: () => onchoose(position) }),
+      h("input", {
+        type: "radio",
+        name: "followed",
+        oninput: () => onchoose(position),
+      }),
       token(text),
       " ",
       h("small", {}, id),
@@ -78,25 +83,11 @@ function timeline(visit) {
   return { elements: [controls, note], show, stop };
 }
 
-/** In words, what the parts that are off were worth. */
-function verdict({ before, after, tokens, kind }) {
-  if (!tokens) return ["Type a text, to see how its loss changes."];
-  if (before === null || after === null) return ["The loss overflows."];
-  const rise = after.toFixed(3) - before.toFixed(3);
-  const change = `${rise < 0 ? "−" : "+"}${Math.abs(rise).toFixed(3)}`;
-  const text = kind ? `${kind} tokens` : "tokens of your text";
-  return [
-    `Loss ${before.toFixed(3)} → `,
-    h("b", {}, after.toFixed(3)),
-    ` (${change}) on ${count(tokens)} ${text}.`,
-  ];
-}
-
 /** The picture, which starts as `first`. It calls Python's playground through `ask`. */
 export function picture(first, ask) {
   const [text, status] = [w.textBox(first.word, { dir: "auto" }), w.statusLine()];
   const [picker, map, time] = [tokenPicker(follow), embeddingMap(), timeline(visit)];
-  const [frame, outcome] = [h("div"), h("p", { role: "status" })];
+  const [frame, outcome, mapped] = [h("div"), result(clear), h("b")];
   const off = new Set();
   let found; // what is drawn
   let drawing; // its diagram
@@ -109,6 +100,7 @@ export function picture(first, ask) {
     const followed = Math.min(position ?? Infinity, found.ids.length - 1);
     picker.show(found, followed);
     drawing.show(found, followed);
+    outcome.show(found, followed);
     map.show(found.map, found.steps.indexOf(found.step), found.ids[followed]);
   }
   function show(packed) {
@@ -119,26 +111,25 @@ export function picture(first, ask) {
       frame.replaceChildren(drawing);
     }
     time.show(found, found.steps.includes(step) ? step : null);
+    const [some, all] = [found.map.ids.length, found.config.vocab_size];
+    mapped.textContent =
+      some < all
+        ? `${some} of the ${count(all)} token embeddings, `
+        : "The token embeddings, ";
     body.hidden = false;
     draw();
   }
 
   async function score(given) {
-    const question = JSON.stringify(given.slice(1));
-    if (!given[1].length || question === scored) return;
-    const answer = await ask("ablate", ...given);
-    scored = answer.kind ? question : null; // the loss of the text changes with it
-    const parts = given[1].length === 1 ? "1 part" : `${given[1].length} parts`;
-    outcome.replaceChildren(h("b", {}, `${parts} off. `), ...verdict(answer));
-    result.hidden = !off.size;
+    const question = given[1].length ? JSON.stringify(given.slice(1)) : null;
+    if (question && question !== scored) {
+      const answer = ask("ablate", ...given);
+      await outcome.score(answer);
+      scored = (await answer).kind && question; // a text's own loss changes with it
+    }
+    if (!question) scored = null;
   }
 
-  const allOn = w.button("Switch all on", () => {
-    frame.querySelector('[aria-checked="false"]')?.focus(); // as this button goes
-    switchAllOn();
-    update();
-  });
-  const result = h("div", { class: "picture-result", hidden: true }, outcome, allOn);
   const body = h(
     "div",
     { class: "picture-body playground-results" },
@@ -147,7 +138,7 @@ export function picture(first, ask) {
       { class: "picture-model" },
       h("div", { class: "picture-top" }, picker, w.caption("Pick a token to follow.")),
       frame,
-      result,
+      outcome,
       w.caption(
         "Each thumbnail has a row for each token: blue is above zero and orange below. " +
           "Press one for its numbers. A switch sets a part’s output to zero, in this " +
@@ -161,9 +152,9 @@ export function picture(first, ask) {
       time.elements,
       map,
       w.caption(
-        h("b", {}, "The token embeddings, "),
+        mapped,
         "on the plane in which the model on show spreads them most. The plane stays " +
-          "the same at every step. The vowels a, e, i, o and u are orange. ",
+          "the same at every step. Orange marks a, e, i, o and u. ",
         link("Training the tables"),
       ),
     ),
@@ -184,13 +175,16 @@ export function picture(first, ask) {
   }
   function flip(name, on) {
     off[on ? "delete" : "add"](name);
-    if (!off.size) switchAllOn();
     update();
   }
   function switchAllOn() {
     off.clear();
     drawing.allOn();
-    [result.hidden, scored] = [true, null];
+  }
+  function clear() {
+    frame.querySelector('[aria-checked="false"]')?.focus(); // as the button is to go
+    switchAllOn();
+    update();
   }
   text.oninput = () => {
     [typed, position] = [true, null];
@@ -201,7 +195,12 @@ export function picture(first, ask) {
   });
 
   show(first.inspected);
-  const controls = h("div", { class: "picture-text" }, w.field("A text to read", text), status);
+  const controls = h(
+    "div",
+    { class: "picture-text" },
+    w.field("A text to read", text),
+    status,
+  );
   return {
     elements: [controls, body],
     /** Draw the model on show, which has changed. */
@@ -215,7 +214,7 @@ export function picture(first, ask) {
       time.stop();
       switchAllOn();
       if (!typed) text.value = example;
-      [step, position, body.hidden] = [null, null, true];
+      [step, position, scored, body.hidden] = [null, null, null, true];
       status.say();
     },
   };

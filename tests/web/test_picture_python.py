@@ -177,6 +177,8 @@ def test_what_the_page_says_of_the_lesson(lesson):
         score = lesson.ablate("", [*off], None)
         return score["after"] - score["before"]
 
+    neurons = rows(lesson.inspect("emma", [], None)["parts"]["layer0.neurons"])
+    assert neurons.any(axis=1).tolist() == [False, True, True, True, False]
     heads = [f"layer0.head{head}" for head in range(4)]
     assert max(map(cost, heads)) < cost(*heads)
     costs = cost(*heads), cost("layer0.mlp"), cost("positions"), cost("tokens")
