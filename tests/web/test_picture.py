@@ -1,0 +1,131 @@
+"""The playground's picture, in a browser."""
+
+import re
+
+import numpy as np
+import pytest
+from bs4 import BeautifulSoup
+from playwright.sync_api import expect
+
+from microgpt.inference.model import Model
+from scripts.book.pages import ROOT
+from scripts.web.npm import MODULES
+from scripts.web.playground_models import trained
+
+AXE = """async () => {
+    await Promise.all(document.getAnimations().map((fading) => fading.finished));
+    const { violations } = await axe.run(".picture-body");
+    return violations.flatMap(({ nodes }) => nodes.map((node) => node.failureSummary));
+}"""
+ALPHAS = """(canvas) => canvas.getContext("2d")
+    .getImageData(0, canvas.height - 1, canvas.width, 1).data
+    .filter((_, i) => i % 4 === 3).join(" ")"""
+
+
+@pytest.fixture
+def inside(page, site_url):
+    page.goto(f"{site_url}playground/")
+    return page.get_by_role("region", name="Inside")
+
+
+def card(inside, name):
+    return inside.get_by_role("button", name=name, exact=True)
+
+
+def numbers(inside):
+    cells = inside.locator(".picture-cells li").all_text_contents()
+    return [float(cell.split()[-1].replace("−", "-")) for cell in cells]
+
+
+def settled(inside):
+    expect(inside.locator("[aria-busy]")).to_have_count(0)
+
+
+def test_each_link_leads_to_the_section_that_it_names(site_folder):
+    script = (ROOT / "docs/assets/picture-words.js").read_text("utf-8")
+    sections = re.findall(r'"(part\d/[^"]*)#([^"]*)":\s+"([^"]*)"', script)
+    assert len(sections) == script.count("/#") > 10
+    for path, anchor, title in sections:
+        html = (site_folder / path / "index.html").read_text("utf-8")
+        heading = BeautifulSoup(html, "html.parser").find("h2", id=anchor)
+        assert heading.text.replace("’", "'").startswith(title), title
+
+
+def test_before_python_starts_every_part_opens_by_keyboard_on_a_phone(page, inside):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.add_script_tag(path=MODULES / "axe-core/axe.min.js")
+    model = Model(trained("fitted").checkpoint(), "numpy")
+    inside.get_by_role("radio", checked=True).press("ArrowLeft")
+    expect(inside.locator(".picture-chances b")).to_have_text("Chances after m")
+    best = 100 * max(model.inspect("emm")["probabilities"])
+    assert int(inside.locator(".share").first.inner_text()[:-1]) == pytest.approx(
+        best, abs=2
+    )
+    cards = inside.locator(".picture-card").all()
+    assert len(cards) == 12
+    for part in cards:
+        part.press("Enter")
+        detail = inside.get_by_role("group", name=part.get_attribute("aria-label"))
+        expect(detail.get_by_role("link").first).to_contain_text("Chapter")
+        assert any(numbers(inside))
+        assert page.locator(".widget").evaluate("(e) => e.scrollWidth <= e.clientWidth")
+    assert page.evaluate(AXE) == []
+    cards[-1].press("Enter")
+    expect(inside.locator(".picture-detail")).to_have_count(0)
+    expect(card(inside, "Play")).to_be_disabled()
+    assert not [w for w in page.workers if w.url.endswith("assets/worker.js")]
+
+
+def test_the_readers_model_is_drawn_switched_off_and_played_back(page, inside):
+    page.get_by_role("button", name="Train", exact=True).click()
+    expect(page.locator(".playground-bar [role=status]")).to_have_text("Finished.")
+    lesson = trained("lesson")
+    model, a = Model(lesson.checkpoint(), "numpy"), lesson.lesson.tokenizer.ids["a"]
+    inside.get_by_label("A text to read").fill("ava")
+    (table := card(inside, "Token embeddings")).click()
+    settled(inside)
+    row = model.checkpoint.weights["wte"][a]
+    assert numbers(inside) == pytest.approx(row, abs=0.001)
+    alphas = np.array(table.locator("canvas").evaluate(ALPHAS).split(), int)
+    assert (np.diff(alphas[np.argsort(abs(row))]) >= 0).all() and alphas.any()
+
+    samples = page.locator(".widget-samples li").all_inner_texts()
+    off = ["layer0.head1", "positions"]
+    for name in "Head 1", "Position embeddings":
+        inside.get_by_role("switch", name=name).press("Space")
+    score = lesson.picture(model).score("", off, None)
+    result = inside.locator(".picture-result")
+    expect(result).to_contain_text(f"{score['before']:.3f} → {score['after']:.3f}")
+    expect(result).to_contain_text("2 parts off")
+    bar = lesson.picture(model).draw("ava", off, None)["next"][-1][0]
+    change = f"{100 * bar['before']:.0f} → {bar['after']:.0%}"
+    expect(inside.locator(".share").first).to_have_text(change)
+    page.add_script_tag(path=MODULES / "axe-core/axe.min.js")
+    for scheme in "slate", "default":
+        page.evaluate("(name) => document.body.dataset.mdColorScheme = name", scheme)
+        assert page.evaluate(AXE) == []
+    card(inside, "All on").press("Enter")
+    expect(result).to_be_hidden()
+    expect(inside.get_by_role("switch", name="Position", checked=True)).to_be_focused()
+
+    slider, points = inside.get_by_role("slider"), inside.get_by_role("img")
+    sorted_out = re.compile(r"( [aeou]){4}$")
+    expect(points).to_have_attribute("aria-label", sorted_out)
+    slider.press("Home")
+    expect(points).not_to_have_attribute("aria-label", sorted_out)
+    start = lesson.history.weights[0]["wte"][a]
+    assert numbers(inside) == pytest.approx(start, abs=0.001)
+    slider.fill("21")
+    card(inside, "Play").click()
+    expect(slider).to_have_attribute("aria-valuetext", "1,000")
+    expect(card(inside, "Play")).to_be_visible()
+    assert numbers(inside) == pytest.approx(row, abs=0.001)
+    assert page.locator(".widget-samples li").all_inner_texts() == samples
+
+    inside.get_by_label("A text to read").fill("Ava")
+    expect(inside.get_by_text("'A' is not in the vocabulary")).to_be_visible()
+    inside.get_by_label("A text to read").fill("alexandriana")
+    card(inside, "Head 3").click()
+    settled(inside)
+    wanted = model.inspect("alexandriana")["attention"][0][3][-1]
+    assert numbers(inside)[:13] == pytest.approx(wanted, abs=0.001)
