@@ -2,6 +2,8 @@
 
 import argparse
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -62,6 +64,19 @@ def take(folder: Path, course: Course, sources: Sources, name: str) -> int:
     return 0
 
 
+@contextmanager
+def running(
+    folder: Path, course: Course, sources: Sources, chapter: int
+) -> Iterator[Program]:
+    """Import the learner's code as it is, and point at their line if it stops."""
+    program = Program(course, sources, chapter, swapped=[])
+    with importing(program.files, program.execute, str(folder)):
+        try:
+            yield program
+        except Exception as error:
+            raise WorkshopError(explain(error, program.quote)) from error
+
+
 def train(folder: Path, course: Course, sources: Sources) -> int:
     """Run chapter 12's program on the learner's code, if all of Part I works."""
     blanks = [blank for blank in course.blanks if blank.chapter <= PART_ONE]
@@ -72,13 +87,9 @@ def train(folder: Path, course: Course, sources: Sources) -> int:
         print(f"Your GPT cannot train yet: {missing} of {len(blanks)} blanks remain.\n")
         print(report(course, verdicts))
         return 1
-    print("Training your GPT for 1,000 steps. Then it writes twenty names.", flush=True)
-    program = Program(course, sources, blanks[0].chapter, swapped=[])
-    with importing(program.files, program.execute):
-        try:
-            import_module(f"{PACKAGE}.program").main(folder / PACKAGE / "names.txt")
-        except Exception as error:
-            raise WorkshopError(explain(error, program.quote)) from error
+    print("Training your GPT. Then it writes twenty names.", flush=True)
+    with running(folder, course, sources, blanks[0].chapter):
+        import_module(f"{PACKAGE}.program").main(folder / PACKAGE / "names.txt")
     return 0
 
 
@@ -90,8 +101,7 @@ def run_file(folder: Path, course: Course, sources: Sources, path: Path) -> int:
     if fault := syntax_fault(file, sources[file]):
         raise WorkshopError(fault)
     blank = next((b for b in course.blanks if b.file == file), course.blanks[0])
-    program = Program(course, sources, blank.chapter, swapped=[])
-    with importing(program.files, program.execute):
+    with running(folder, course, sources, blank.chapter) as program:
         program.execute(file, ModuleType("__main__"))
     return 0
 
@@ -102,8 +112,8 @@ def main(folder: Path, argv: list[str] | None = None) -> int:
     commands.add_parser("check", help="judge every blank, as pytest does (the default)")
     taking = commands.add_parser("take", help="use the book's version of a function")
     taking.add_argument("name", help="such as softmax, or Value.backward")
-    running = commands.add_parser("run", help="train your GPT, and print twenty names")
-    running.add_argument("file", nargs="?", type=Path, help="run this file instead")
+    runner = commands.add_parser("run", help="train your GPT, and print twenty names")
+    runner.add_argument("file", nargs="?", type=Path, help="run this file instead")
     args = parser.parse_args(argv)
     try:
         work = folder, read_course(folder), read_sources(folder)

@@ -26,14 +26,14 @@ This is the book's own code, with the bodies that matter left blank. Read a chap
 find its blanks in the table below, and replace each `raise NotImplementedError`. The
 comment above that line says what the function must do.
 
-You need Python 3.11 or later, and `pip install {needs}`. In this folder:
+You need Python 3.11 or later, and `pip install pytest`.{needs} In this folder:
 
 | Command | What it does |
 |---|---|
 | `pytest` | Checks every blank, and says what to do next |
 | `pytest -k ch{first.chapter:02}` | Checks one chapter. A name works there too |
-| `python workshop.py take {first.name}` | Puts in the book's version of one \
-function. What you wrote stays, as a comment |
+| `python workshop.py take NAME` | Puts in the book's version of one function. \
+What you wrote stays, as a comment |
 {run}| `python workshop.py run FILE` | Runs a file of yours, to try things out |
 
 Each blank is checked among the book's versions of the others, so you can do them in any
@@ -100,7 +100,9 @@ def readme(blanks: list[Blank], chapters: list[Chapter]) -> str:
     ]
     needs = sorted({library for blank in blanks for library in blank.needs})
     return README.format(
-        needs=" ".join(["pytest", *needs]),
+        needs=f" The files in `later` also need\n`pip install {' '.join(needs)}`."
+        if needs
+        else "",
         first=blanks[0],
         run=RUN if blanks[0].chapter <= PART_ONE else "",
         rows="\n".join(rows),

@@ -4,7 +4,8 @@ import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
 
 from scripts.workshop.course import PACKAGE
 
@@ -22,8 +23,9 @@ def in_package(name: str) -> bool:
 class Finder:
     """Finds and loads the modules that `files` stand for."""
 
-    def __init__(self, files: Collection[str], execute: Execute) -> None:
+    def __init__(self, files: Collection[str], execute: Execute, folder: str) -> None:
         self.files = files
+        self.folder = folder
         self.execute = execute
 
     def find_spec(
@@ -41,6 +43,10 @@ class Finder:
             raise ModuleNotFoundError(f"there is no {stem}.py", name=name)
         return None
 
+    def get_resource_reader(self, name: str) -> SimpleNamespace:
+        """Where importlib.resources is to look for names.txt."""
+        return SimpleNamespace(files=lambda: Path(self.folder, *name.split(".")))
+
     def create_module(self, spec: ModuleSpec) -> None:
         return None
 
@@ -51,9 +57,11 @@ class Finder:
 
 
 @contextmanager
-def importing(files: Collection[str], execute: Execute) -> Iterator[None]:
+def importing(
+    files: Collection[str], execute: Execute, folder: str = ""
+) -> Iterator[None]:
     """Import from `files` for a while, and then put everything back as it was."""
-    finder = Finder(files, execute)
+    finder = Finder(files, execute, folder)
     aside = {name: sys.modules.pop(name) for name in [*sys.modules] if in_package(name)}
     sys.meta_path.insert(0, finder)
     try:

@@ -133,6 +133,20 @@ def test_a_later_file_runs_with_its_chapters_package(learner, tmp_path, capsys):
     assert capsys.readouterr().out == "[4]\n"
 
 
+def test_an_experiment_has_the_names_and_the_learners_code(learner, tmp_path, capsys):
+    learner.sources["try.py"] = """
+from microgpt.data import embedded_names
+from microgpt.tokenizer import Tokenizer
+print(len(embedded_names()) > 30_000)
+Tokenizer([])
+"""
+    arguments = ["run", str(tmp_path / "try.py")]
+    assert command.main(written(learner, tmp_path), arguments) == 2
+    out, err = capsys.readouterr()
+    assert out == "True\n"
+    assert "of microgpt/tokenizer.py: raise NotImplementedError" in err
+
+
 def test_the_core_needs_nothing_but_its_own_files(learner, tmp_path):
     learner.solve("GPT.forward")
     write_new(

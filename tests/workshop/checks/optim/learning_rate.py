@@ -13,7 +13,9 @@ def check_the_line(attempt):
             ([2.0, 4 / 3, 2 / 3, 0.0], "The last step should still move: it is not 0."),
         ],
     )
-    attempt.expect("learning_rate(Recipe(), 250)", 0.0075, "Use the recipe's numbers.")
+    attempt.expect(
+        "learning_rate(Recipe(1000, 0.01), 250)", 0.0075, "Use the recipe's numbers."
+    )
 
 
 RIGHT = ["return (recipe.steps - step) * recipe.learning_rate / recipe.steps"]

@@ -3,7 +3,7 @@
 
 def check_our_model(attempt):
     attempt.expect(
-        "count_parameters(Config(vocab_size=27))",
+        "count_parameters(Config(27, n_layer=1, n_embd=16, n_head=4, block_size=16))",
         4192,
         "A matrix holds its rows times its columns.",
         mistakes=[(9, "That counts the matrices. Count the numbers in them.")],

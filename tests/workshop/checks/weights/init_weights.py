@@ -5,7 +5,7 @@ Draw each with one call of `rng.gauss(0, std)`: matrix by matrix in the order of
 
 import random
 
-CONFIG = "Config(vocab_size=3, n_embd=2, n_head=1, block_size=1)"
+CONFIG = "Config(vocab_size=3, n_layer=1, n_embd=2, n_head=1, block_size=1)"
 MAKE = f"rng = random.Random(0); weights = init_weights({CONFIG}, rng"
 
 
