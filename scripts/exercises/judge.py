@@ -10,7 +10,7 @@ import re
 import sys
 import traceback
 from collections.abc import Callable, Iterable
-from types import ModuleType
+from types import GeneratorType, ModuleType
 from typing import Any
 
 ANSWER = "<your code>"
@@ -22,6 +22,11 @@ CAUSES: dict[type[BaseException], str] = {
     RecursionError: "A function keeps calling itself. When should it stop?",
 }
 NOTHING = "A function gives None when it has no `return`, or is not written yet."
+SYMPTOMS = {  # words in an error's message, and their cause
+    "NoneType": f"Something here is None. {NOTHING}",
+    "between instances of 'Value'": "Values cannot be compared. Compare their `data`.",
+    "real number, not Value": "`math` takes floats. A Value has exp(), log() and **.",
+}
 
 Names = dict[str, Any]
 # From a file's name and a line's number to that line, if the learner wrote it.
@@ -84,6 +89,8 @@ class Attempt:
         is_attribute = re.search(r"\.\w+$", code)  # such as a grad, which none returns
         if got is None and not is_attribute:
             causes.append(NOTHING)
+        if isinstance(got, GeneratorType):
+            causes.append("That is a generator. Square brackets would make a list.")
         cause = causes[0] if causes else hint
         lines = [
             f"Tried: {self.tried}",
@@ -173,8 +180,7 @@ def explain(error: BaseException, quote: Quote, tried: str = "") -> str:
     lines.append(f"It stopped with {type(error).__name__}: {error}".removesuffix(": "))
     lines += own[-1:]
     causes = [why for kind, why in CAUSES.items() if isinstance(error, kind)]
-    if "NoneType" in str(error):
-        causes = [f"Something here is None. {NOTHING}"]
+    causes = [why for words, why in SYMPTOMS.items() if words in str(error)] or causes
     return "\n".join(lines + getattr(error, "__notes__", causes))
 
 

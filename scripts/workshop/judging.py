@@ -129,6 +129,16 @@ class Trial(Program):
             vars(module).update(empty)
             exec(self.code(file, self.course.start[file]), vars(module))
 
+    def quote(self, file: str, number: int | None) -> list[str]:
+        """A line, unless it is another blank's, which is not the one on trial."""
+        tree = editing.parse(self.own.get(file, ""))
+        others = [b for b in self.course.blanks if b.file == file and b != self.blank]
+        for other in others:
+            for node in editing.definitions(tree, other.name) if tree else []:
+                if node.lineno <= (number or 0) <= (node.end_lineno or 0):
+                    return []
+        return super().quote(file, number)
+
     def load(self) -> Names:
         """The names that the checks see: those of the blank's module in the book."""
         home = import_module(self.blank.module)

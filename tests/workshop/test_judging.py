@@ -27,7 +27,7 @@ def test_feedback_has_the_input_both_results_and_a_key(learner):
         "Got: [31.0, 42.0]",
         "Expected: [21.0, 43.0]",
         "That used the columns. An output belongs to a row.",
-        "(vector: A list of Values.)",
+        "(data: The `data` of a Value, or of each in a list.)",
     ]
 
 
@@ -36,6 +36,13 @@ def test_an_error_in_the_books_code_points_at_the_line_that_called_it(learner, l
     learner.write("linear", line)
     number = learner.sources[LAYERS].split("\n").index(f"    {line}") + 1
     assert f"Line {number} of {LAYERS}: {line}" in learner.judge("linear").feedback
+
+
+def test_the_line_that_is_quoted_is_never_another_blanks(learner):
+    learner.solve("Value.backward", "topological_order")
+    learner.write("exp", "return Value(math.exp(self.data), self, 1.0)")
+    feedback = learner.judge("exp").feedback
+    assert "TypeError" in feedback and "Line" not in feedback
 
 
 def test_helpers_and_imports_of_ones_own_work(learner):

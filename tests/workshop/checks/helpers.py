@@ -9,12 +9,10 @@ from microgpt.scalar.value import Value
 
 
 def vector(*numbers):
-    """A list of Values."""
     return [Value(float(number)) for number in numbers]
 
 
 def matrix(*rows):
-    """A list of rows of Values."""
     return [vector(*row) for row in rows]
 
 

@@ -48,7 +48,9 @@ def check_the_draws(attempt):
     )
 
 
-def check_a_negative_temperature(attempt):
+def check_the_lowest_temperatures(attempt):
+    allowed = [(ValueError, "A temperature of 0 is allowed: it takes the likeliest.")]
+    attempt.expect(DRAW.format(0, LOGITS), [1] * 15, mistakes=allowed)
     attempt.refuse(
         "chooser(random.Random(0), -1.0)",
         ValueError,
@@ -73,6 +75,7 @@ RIGHT = [
     """
 ]
 WRONG = [
+    ("0 <= temperature", "0 < temperature", "0 is allowed"),
     ("))[0]", "))", "its one item"),
     ("rng.choices", "random.Random(rng.random()).choices", "that you are given"),
     ("(logits, temperature)", "(logits)", "temperature on"),

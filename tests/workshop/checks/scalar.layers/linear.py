@@ -29,6 +29,7 @@ def check_the_gradient(attempt):
 
 RIGHT = ["return [dot(x, w[j]) for j in range(len(w))]"]
 WRONG = [
+    ("[dot(row, x) for row in w]", "(dot(row, x) for row in w)", "a generator"),
     ("for row in w", "for row in map(list, zip(*w))", "used the columns"),
     ("dot(row, x)", "Value(dot(row, x).data)", "has lost them"),
     ("dot(row, x)", "dot(row, x).data", "plain number"),

@@ -52,6 +52,7 @@ RIGHT = [
     """
 ]
 WRONG = [
+    ("    scale = (", "    import math\n    scale = math.sqrt(", "`math` takes floats"),
     (" / len(x)", "", "Take the mean"),
     ("** -0.5", "** -1", "root is missing"),
     ("** -0.5", "** 0.5", "That multiplied"),

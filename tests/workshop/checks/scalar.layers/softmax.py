@@ -50,6 +50,7 @@ RIGHT = [
     """
 ]
 WRONG = [
+    ("z.data for", "z for", "Compare their `data`"),
     ("e * scale", "e", "Divide by the total"),
     ("(z - top).exp()", "z", "exponential of each logit first"),
     ("(z - top)", "z", "Subtract the largest"),

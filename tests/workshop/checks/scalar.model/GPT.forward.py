@@ -42,7 +42,10 @@ def check_the_sublayers(attempt):
         f"{START}; model.forward(1, caches, hook); hook.names",
         ["attention", "mlp", "attention", "mlp"],
         "Each layer calls the hook twice: after attention, and then after the MLP.",
-        mistakes=[(["attention", "mlp"], "There are two layers here. Run them all.")],
+        mistakes=[
+            (["attention", "mlp"], "There are two layers here. Run them all."),
+            (ValueError, "On lists, + and += join them end to end. Use `add`."),
+        ],
     )
     attempt.expect(
         "[len(cache.keys) for cache in caches]",
@@ -130,7 +133,8 @@ def check_what_the_sublayers_read(attempt):
 
 def check_the_gradient(attempt):
     attempt.expect(
-        f"{START}; model.forward(2, caches); model.forward(1, caches)[0].backward(); "
+        "model = tiny_gpt(n_layer=1); caches = model.new_caches(); "
+        "model.forward(2, caches); model.forward(1, caches)[0].backward(); "
         "[name for name, w in model.params.items() if not any(map(any, grads(w)))]",
         [],
         "No gradient reached these matrices. Do not use `.data`.",
@@ -149,6 +153,11 @@ RIGHT = [
     """
 ]
 WRONG = [
+    (
+        'add(x, hook("attention", gathered))',
+        'x + hook("attention", gathered)',
+        "end to end",
+    ),
     ('hook("mlp", concluded)', "concluded", "calls the hook twice"),
     ("enumerate(caches)", "enumerate(caches[:1])", "Run them all"),
     ("n_head, cache)", "n_head, caches[0])", "its own cache"),

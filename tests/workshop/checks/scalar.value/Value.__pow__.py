@@ -5,7 +5,9 @@ number to a power that is not whole has no real result, so raise a ValueError fo
 
 def check_the_power(attempt):
     attempt.expect("data(Value(2.0) ** 3)", 8.0, "Raise self.data to the power n.")
-    attempt.expect("data(Value(4.0) ** -0.5)", 0.5, "n may be negative, or a fraction.")
+    attempt.expect(
+        "data(Value(0.25) ** -0.5)", 2.0, "n may be negative, or a fraction."
+    )
     attempt.expect(
         "data([Value(-3.0) ** 2, Value(-2.0) ** -1.0])",
         [9.0, -0.5],
@@ -26,17 +28,20 @@ def check_the_gradient(attempt):
         ],
     )
     attempt.expect("x = Value(4.0); (x**-0.5).backward(); x.grad", -0.0625)
-    attempt.expect("x = Value(0.0); (x**2).backward(); x.grad", 0.0)
+    at_zero = [(ZeroDivisionError, "x may be 0, so do not divide by it.")]
+    attempt.expect("x = Value(0.0); (x**2).backward(); x.grad", 0.0, mistakes=at_zero)
 
 
 def check_no_real_result(attempt):
-    attempt.refuse("Value(-4.0) ** 0.5", ValueError, "Python gives a complex number.")
+    for power in ("Value(-4.0) ** 0.5", "Value(-4.0) ** -0.5"):
+        attempt.refuse(power, ValueError, "Python gives a complex number.")
 
 
 RIGHT = [
     "return Value(math.pow(self.data, n), [self], [n * math.pow(self.data, n - 1)])"
 ]
 WRONG = [
+    ("** (n - 1)", "**n / self.data", "may be 0"),
     ("n * self.data", "self.data", "factor n"),
     ("(n - 1)", "n", "down by one"),
     ("(self,)", "(self)", "one item"),

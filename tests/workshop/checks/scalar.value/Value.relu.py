@@ -2,16 +2,16 @@
 At exactly 0 its derivative is 0.
 """
 
-THREE = "xs = vector(2, -3, 0)"
+THREE = "xs = vector(0.5, -3, 0)"
 
 
 def check_the_result(attempt):
     attempt.expect(
         f"{THREE}; data([x.relu() for x in xs])",
-        [2.0, 0.0, 0.0],
+        [0.5, 0.0, 0.0],
         "Keep a positive number, and give 0 for any other.",
     )
-    attempt.expect("data(xs)", [2.0, -3.0, 0.0], "Leave the input as it was.")
+    attempt.expect("data(xs)", [0.5, -3.0, 0.0], "Leave the input as it was.")
 
 
 def check_the_gradient(attempt):
