@@ -176,9 +176,16 @@ def is_unwritten(blank: Blank, sources: Sources) -> bool:
 
 def is_taken(blank: Blank, sources: Sources) -> bool:
     try:
-        return TAKEN in get(sources.get(blank.file, ""), blank.name)
+        lines = get(sources.get(blank.file, ""), blank.name).split("\n")
     except WorkshopError:
         return False
+    return any(line.lstrip().startswith(TAKEN) for line in lines)
+
+
+def same_code(a: str, b: str) -> bool:
+    """Whether two texts are the same code, but for their comments and layout."""
+    first, second = parse(a), parse(b)
+    return bool(first and second and ast.dump(first) == ast.dump(second))
 
 
 def restored(source: str, blank: Blank) -> str:
@@ -200,10 +207,10 @@ def take(course: Course, blank: Blank, sources: Sources) -> str:
     """
     given = course.start[blank.file]
     source = sources.get(blank.file, given)
-    if is_taken(blank, sources):
-        raise WorkshopError(f"{blank.name} is already taken, in {blank.file}.")
     source = restored(source, blank)
     attempt = get(source, blank.name)
+    if is_taken(blank, sources) and same_code(attempt, blank.solution):
+        raise WorkshopError(f"{blank.name} is already taken, in {blank.file}.")
     note = f"{TAKEN} If you write your own after all, delete this line.\n"
     if attempt != blank.stub:
         kept = (f"#   {line}".rstrip() for line in attempt.splitlines())

@@ -51,7 +51,7 @@ The folder `checks` holds the checks and the book's versions. You need not open 
 
 RUN = """\
 | `python workshop.py run` | Once Part I passes, trains your GPT and prints twenty \
-names: the very ones that chapter 12 shows |
+names: the very ones that chapter 11 shows |
 """
 
 SHEET = '''\

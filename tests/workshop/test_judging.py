@@ -163,10 +163,15 @@ def test_taking_keeps_the_attempt_even_if_it_does_not_parse(learner, name, attem
     assert learner.sources == learner.course.start
 
 
-def test_taking_twice_is_refused(learner):
+def test_a_function_is_taken_again_only_if_it_has_been_changed(learner):
     assert "had written" not in learner.take("softmax")
     with pytest.raises(WorkshopError, match="already taken"):
         learner.take("softmax")
+    learner.edit(LAYERS, "e * scale", "e")
+    assert "return [e for e in exps]" in learner.take("softmax")
+    assert learner.states("softmax") == ["taken"]
+    learner.edit(LAYERS, "    # Taken from the book.", "    #")
+    assert learner.states("softmax") == ["passed"]
 
 
 @pytest.mark.parametrize("name", ["dot", "__add__"])
