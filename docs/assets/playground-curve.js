@@ -16,9 +16,9 @@ function ticks(low, high, count) {
 const short = (x) => (+x.toFixed(3)).toLocaleString("en");
 
 function plot({ checks, baseline, settings, kept }, width) {
-  const training = checks.map((check) => [check.step, check.loss]);
-  const heldOut =
-    baseline === null ? [] : checks.map((check) => [check.step, check.val_loss]);
+  const curveOf = (name) =>
+    checks.map((check) => [check.step, check[name]]).filter(([, loss]) => loss !== null);
+  const [training, heldOut] = ["loss", "val_loss"].map(curveOf);
   const losses = [...training, ...heldOut]
     .map(([, loss]) => loss)
     .concat(baseline ?? []);

@@ -1,4 +1,5 @@
 // What the reader chooses before training: a text, a method and its settings.
+import { base64 } from "./playground-file.js";
 import { h } from "./widgets.js";
 import * as w from "./widgets.js";
 
@@ -12,6 +13,7 @@ const FIELDS = {
   learning_rate: "Rate",
   seed: "Seed",
 };
+const SHAPE = ["n_layer", "n_embd", "n_head"]; // which further training cannot change
 const SAVED = "microgpt-playground-text";
 
 const menu = (options) =>
@@ -21,14 +23,12 @@ const menu = (options) =>
     Object.entries(options).map(([value, name]) => h("option", { value }, name)),
   );
 
-function base64(blob) {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(reader.result.split("base64,")[1] ?? "");
-    reader.onerror = () =>
-      reject(new Error("The file could not be read. Choose it again."));
-    reader.readAsDataURL(blob);
-  });
+async function fetched(url) {
+  const blob = await fetch(url)
+    .then((response) => response.ok && response.blob())
+    .catch(() => null);
+  if (!blob) throw new Error("The text did not arrive. Try again.");
+  return blob;
 }
 
 /** A box whose text outlasts a reload, in this tab's own storage. */
@@ -55,6 +55,7 @@ function pasteBox() {
 export function form(first, onchange) {
   const source = menu({
     names: "The 32,257 names",
+    prose: "This book's prose",
     pasted: "Pasted text",
     file: "A file",
   });
@@ -64,6 +65,9 @@ export function form(first, onchange) {
     text: "Running text",
   });
   const method = menu({ lesson: "The lesson", fitted: "Fitted to the text" });
+  const further = h("option", { value: "further" }, "On from the opened model");
+  let base = null; // the config of that model
+  const isOwn = () => ["pasted", "file"].includes(source.value);
   const [[pasted, pasteField], file] = [pasteBox(), h("input", { type: "file" })];
   const column = w.textBox("");
   const fileField = w.field("Your file", file);
@@ -79,20 +83,35 @@ export function form(first, onchange) {
   /** Show in each empty field the value that it stands for, where that is known. */
   function suggest(settings) {
     for (const [name, input] of inputs) {
-      input.placeholder = settings ? +settings[name].toFixed(5) : "auto";
+      input.placeholder = name in settings ? +settings[name].toFixed(5) : "auto";
     }
   }
   function followMethod() {
-    const lesson = method.value === "lesson";
-    suggest(lesson ? first.lesson : null);
-    const [, batch] = inputs.find(([name]) => name === "batch_size");
-    batch.disabled = lesson;
-    if (lesson) batch.value = "";
+    const shape = base && Object.fromEntries(SHAPE.map((name) => [name, base[name]]));
+    suggest({ lesson: first.lesson, fitted: {}, further: shape }[method.value]);
+    const fixed = { lesson: ["batch_size"], fitted: [], further: SHAPE }[method.value];
+    for (const [name, input] of inputs) {
+      input.disabled = fixed.includes(name);
+      if (input.disabled) input.value = "";
+    }
+  }
+  function setMethod(name) {
+    method.value = name;
+    followMethod();
+  }
+  /** Offer to train the model with this `config` further or, with none, cease to. */
+  function offer(config) {
+    const chosen = method.value;
+    base = config;
+    if (base) method.append(further);
+    else further.remove();
+    setMethod(!base && chosen === "further" ? "fitted" : chosen);
   }
   source.oninput = () => {
     pasteField.hidden = source.value !== "pasted";
     fileField.hidden = source.value !== "file";
-    modeField.hidden = columnField.hidden = source.value === "names";
+    modeField.hidden = columnField.hidden = !isOwn();
+    if (method.value === "further") return;
     method.value = source.value === "names" ? "lesson" : "fitted";
   };
   source.oninput();
@@ -100,6 +119,9 @@ export function form(first, onchange) {
 
   async function text() {
     if (source.value === "names") return null;
+    if (source.value === "prose") {
+      return { name: "the book", base64: await base64(await fetched(first.prose)) };
+    }
     const isFile = source.value === "file";
     const blob = isFile ? file.files[0] : new Blob([pasted.value]);
     if (!blob) throw new Error("Choose a file first.");
@@ -109,7 +131,7 @@ export function form(first, onchange) {
   }
 
   function fields() {
-    const own = source.value === "names" ? [] : Object.entries({ mode, column });
+    const own = isOwn() ? Object.entries({ mode, column }) : [];
     return Object.fromEntries(
       [...inputs, ...own].map(([name, input]) => [name, input.value]),
     );
@@ -124,14 +146,15 @@ export function form(first, onchange) {
     return JSON.stringify([source.value, given, method.value, fields()]);
   }
 
-  /** In words, what a run would learn from, and how. */
+  /** In words, what a run would learn from. */
   function origin() {
     const what = {
       names: "the names",
+      prose: "this book's prose",
       pasted: "your pasted text",
       file: `“${file.files[0]?.name}”`,
     };
-    return { text: what[source.value], method: method.value };
+    return what[source.value];
   }
 
   function changed() {
@@ -154,5 +177,6 @@ export function form(first, onchange) {
       inputs.map(([name, input]) => w.field(FIELDS[name], input)),
     ),
   );
-  return { element, choices, state, origin, suggest, hasText: !!pasted.value };
+  const hasText = !!pasted.value;
+  return { element, choices, state, origin, suggest, setMethod, offer, hasText };
 }

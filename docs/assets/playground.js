@@ -1,14 +1,16 @@
 // The playground. Its model and its run live in scripts/browser/playground.py.
 import { picture } from "./picture.js";
 import { curve } from "./playground-curve.js";
+import { count, KINDS } from "./playground-file.js";
+import * as files from "./playground-file.js";
 import { form } from "./playground-form.js";
+import { writer } from "./playground-samples.js";
 import { h } from "./widgets.js";
 import * as w from "./widgets.js";
 
 const SLICE = 0.2; // seconds of training in one call, and so the wait for Stop
 const WORTH_KEEPING = 20; // seconds of training, after which leaving asks first
-
-const count = (n) => n.toLocaleString("en");
+const USUAL_TEMPERATURE = 0.8; // of `microgpt sample`, where the lesson has its own
 
 /** A function that calls Python's playground, which starts with the site's model. */
 function connection(url, oncrash) {
@@ -31,64 +33,48 @@ function connection(url, oncrash) {
   };
 }
 
-function copiesNote(samples) {
-  const copies = samples.filter((sample) => sample.copy).length;
-  if (!copies) return `None of the ${samples.length} is in the list already.`;
-  const what = `${copies === 1 ? "is" : "are"} in the list already`;
-  const advice = copies > 0.75 * samples.length ? " Raise the temperature for fewer." : "";
-  return `${copies} of the ${samples.length}, underlined, ${what}.${advice}`;
-}
-
 /** The samples, and the picture of the inside. */
 function views(first, ask) {
   const [slider, temperature] = w.temperatureSlider(first.temperature);
-  const [prompt, samples, samplesStatus] = [w.textBox(""), h("div"), w.statusLine()];
+  const samples = writer(first, ask, temperature);
   const inside = picture(first, ask);
-  let draw = 0;
+  let steered = false; // whether the reader has chosen the temperature
 
-  function showSamples({ mode, samples: written }) {
-    const text = { class: "playground-text", dir: "auto" };
-    if (mode !== "lines") samples.replaceChildren(h("p", text, written[0].text));
-    else samples.replaceChildren(w.sampleList(written), w.caption(copiesNote(written)));
-  }
-  const write = w.refresher(samples, samplesStatus, async () => {
-    showSamples(await ask("write", prompt.value, temperature.valueAsNumber, draw));
-  });
-  const refresh = () => Promise.all([write(), inside.refresh()]);
-  prompt.oninput = temperature.oninput = write;
-  const again = w.button("Draw again", () => {
-    draw += 1;
-    write();
-  });
-
-  showSamples(first.written);
+  const refresh = () => Promise.all([samples.write(), inside.refresh()]);
+  temperature.oninput = () => {
+    steered = true;
+    samples.write();
+  };
   const controls = (...fields) => h("div", { class: "widget-controls" }, fields);
   const results = (view) => h("div", { class: "playground-results" }, view);
   return {
     writing: [
-      controls(slider, w.field("Start with", prompt), again),
-      results([samplesStatus, samples]),
+      controls(slider, samples.controls),
+      results(samples.results),
     ],
     looking: inside.elements,
     refresh,
     /** Forget all that came from the last model. */
-    reset(example) {
-      draw = 0;
-      samples.replaceChildren();
-      samplesStatus.say();
+    reset(example, mode, isOpened = false) {
+      samples.reset(mode);
+      const usual = isOpened || mode !== "lines" ? USUAL_TEMPERATURE : first.temperature;
+      if (!steered) temperature.set(usual);
       inside.reset(example);
     },
   };
 }
 
-const METHODS = { lesson: "The lesson", fitted: "The fitted method" };
+const METHODS = {
+  lesson: "The lesson",
+  fitted: "The fitted method",
+  further: "The opened model, trained further",
+};
 
 /** In words, the model on show and how far its losses can be trusted. */
 function summary(progress, origin) {
   const { mode, parameters, step, settings, held_out_tokens, kept } = progress;
-  const kind = mode === "lines" ? "a list" : "running text";
   const parts = [
-    `${METHODS[origin.method]} on ${origin.text}, read as ${kind},`,
+    `${METHODS[progress.method]} on ${origin}, read as ${KINDS[mode]},`,
     `with ${count(parameters)} parameters.`,
     `Step ${count(step)} of ${count(settings.steps)}.`,
   ];
@@ -101,9 +87,11 @@ function summary(progress, origin) {
   } else {
     const rough = held_out_tokens < 500 ? ", too few to trust" : "";
     parts.push(`Scored on ${count(held_out_tokens)} held-out tokens${rough}.`);
+    if (progress.unsure) parts.push("The opened model may have read them before.");
   }
   if (kept?.step === 0) {
-    parts.push("No step scored better than the untrained model, which is on show.");
+    const start = progress.method === "further" ? "opened" : "untrained";
+    parts.push(`No step scored better than the ${start} model, which is on show.`);
   } else if (kept && kept.step < step) {
     parts.push(
       `The model on show is that of step ${count(kept.step)}, which scored best.`,
@@ -120,34 +108,31 @@ function singleButton(name, onpress, attributes = {}) {
   return w.button(name, onclick, { onkeydown, ...attributes });
 }
 
-function save(base64) {
-  const bytes = Uint8Array.from(atob(base64), (char) => char.charCodeAt(0));
-  const href = URL.createObjectURL(new Blob([bytes]));
-  h("a", { href, download: "model.safetensors" }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
-
 w.mount("playground", (first) => {
   const ask = connection(first.model, startOver);
   const [choice, shown, plot] = [form(first, formChanged), views(first, ask), curve()];
   const [status, facts] = [w.statusLine(), w.caption()];
-  const ready = { origin: { text: "the names", method: "fitted" }, open: false };
+  const ready = { origin: "the names", open: false };
   // The run on show: its `origin`, the `state` of the form that began it, whether it
-  // is `open` to more steps, and its `failure`, if any.
+  // is `open` to more steps, and its `failure`, if any. Or else the `file` on show.
   let run = ready;
   let wish = null; // to train "afresh" or "onward", which `busy` trails by up to a call
-  let busy = false;
+  let busy = false; // with training, or with opening a file
+  let training; // a promise, for the end of the training that is under way
   let unsaved = 0; // seconds of training
 
+  const complain = (error) => status.say(error.message, true);
   const canGoOn = () => run.open && run.state === choice.state();
 
   function show(progress) {
+    plot.hidden = false;
     plot.show(progress);
     facts.textContent = summary(progress, run.origin);
   }
   function label() {
     main.textContent = wish ? "Stop" : canGoOn() ? "Go on" : "Train";
     restart.hidden = busy || !canGoOn();
+    download.hidden = !!run.file;
   }
   function report() {
     if (run.failure) status.say(run.failure, true);
@@ -162,20 +147,26 @@ w.mount("playground", (first) => {
   function startOver() {
     [run, unsaved] = [ready, 0];
     show(first.progress);
-    shown.reset(first.word);
+    shown.reset(first.word, first.progress.mode);
+    choice.offer(null);
   }
 
   async function begin() {
     const next = { origin: choice.origin(), state: choice.state(), open: true };
-    const choices = await choice.choices();
     status.say(w.python.ready ? "Reading the text." : w.LOADING);
+    const choices = await choice.choices();
     panels.classList.add("beginning"); // which only hides, as a refusal loses nothing
     const progress = await ask("begin", ...choices).finally(() =>
       panels.classList.remove("beginning"),
     );
     [run, unsaved] = [next, 0];
-    if (canGoOn()) choice.suggest(progress.settings);
-    shown.reset(progress.example);
+    if (canGoOn()) {
+      choice.setMethod(progress.method); // running text is fitted, whichever was chosen
+      run.state = choice.state();
+      choice.suggest(progress.settings);
+    }
+    label();
+    shown.reset(progress.example, progress.mode);
     show(progress);
   }
 
@@ -194,11 +185,14 @@ w.mount("playground", (first) => {
     }
   }
 
-  async function train(how) {
+  function train(how) {
     wish = how;
-    if (busy) return label();
-    busy = true;
+    if (!busy) training = followWishes();
     label();
+  }
+
+  async function followWishes() {
+    busy = true;
     try {
       while (wish === "afresh" || (wish && run.open)) {
         if (wish === "afresh") {
@@ -210,9 +204,56 @@ w.mount("playground", (first) => {
       }
       report();
     } catch (error) {
-      status.say(error.message, true);
+      complain(error);
     }
     [wish, busy] = [null, false];
+    label();
+  }
+
+  async function downloadModel() {
+    if (!w.python.ready) status.say(w.LOADING);
+    files.save((await ask("download")).base64);
+    unsaved = 0;
+    if (!busy) status.say("Downloaded as model.safetensors.");
+  }
+
+  /** Whether the model on show may go. If it is the reader's only copy, they say. */
+  async function mayReplace(file) {
+    if (!unsaved || run.failure) return true;
+    const answer = await dialog.ask(file);
+    if (answer === "download") await downloadModel();
+    return !!answer;
+  }
+
+  async function open(file) {
+    const name = `file “${file.name}”`;
+    if (file.size > first.max_file_bytes) {
+      const limit = count(first.max_file_bytes);
+      throw new Error(`The ${name} is over the limit of ${limit} bytes.`);
+    }
+    if (!(await mayReplace(file))) return;
+    status.say(w.python.ready ? "Opening the model." : w.LOADING);
+    const source = { name: `the ${name}`, base64: await files.base64(file) };
+    const { info, curve: losses, example } = await ask("open_file", source);
+    [run, unsaved] = [{ file, open: false }, 0];
+    plot.hidden = !losses;
+    if (losses) plot.show(losses);
+    facts.textContent = files.description(file.name, info);
+    choice.offer(info.config);
+    shown.reset(example, info.mode, true);
+    status.say("Writing with it.");
+    await shown.refresh();
+    status.say("Opened. To train it further, choose that under “Method”.");
+  }
+
+  /** Stop any training, and open `file`. A press of Train meanwhile has its turn after. */
+  async function stopAndOpen(file) {
+    wish = null;
+    await training;
+    busy = true;
+    await open(file).catch(complain);
+    busy = false;
+    if (wish) train(canGoOn() ? wish : "afresh");
     label();
   }
 
@@ -226,15 +267,13 @@ w.mount("playground", (first) => {
     main.focus(); // as this button is about to go
     train("afresh");
   });
-  const download = singleButton("Download the model", async () => {
-    try {
-      if (!w.python.ready) status.say(w.LOADING);
-      save((await ask("download")).base64);
-      unsaved = 0;
-      if (!busy) status.say("Downloaded as model.safetensors.");
-    } catch (error) {
-      status.say(error.message, true);
-    }
+  const download = singleButton("Download the model", () =>
+    downloadModel().catch(complain),
+  );
+  const dialog = files.unsavedDialog();
+  let opening; // a promise, as files are opened one at a time
+  const picker = files.picker("Open a model", (file) => {
+    opening = Promise.resolve(opening).then(() => stopAndOpen(file));
   });
   addEventListener("beforeunload", (event) => {
     if (unsaved > WORTH_KEEPING) event.preventDefault();
@@ -261,6 +300,6 @@ w.mount("playground", (first) => {
     panel("Samples", shown.writing),
     panel("Inside", shown.looking),
   );
-  const bar = [main, restart, status, download];
-  return [h("div", { class: "widget-buttons playground-bar" }, bar), panels];
+  const bar = [main, restart, status, download, picker];
+  return [h("div", { class: "widget-buttons playground-bar" }, bar), panels, dialog];
 });

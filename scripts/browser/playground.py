@@ -8,13 +8,15 @@ from collections.abc import Iterable
 from microgpt.data import embedded_names
 from microgpt.inference.model import Model, Sample
 from microgpt.sample import chooser, sample_line
-from microgpt.storage.checkpoint import to_bytes
+from microgpt.storage.checkpoint import Checkpoint, to_bytes
+from microgpt.text.files import normalize
 from microgpt.text.layout import split_lines
 from microgpt.training.prepare import mode_for
 from scripts.browser import playground_model as shown
 from scripts.browser.picture import Picture, Scored
+from scripts.browser.playground_file import curve, model_in
 from scripts.browser.playground_limits import check_list, parse, read
-from scripts.browser.playground_training import AsTheLesson, Fitted, Training
+from scripts.browser.playground_training import AsTheLesson, Fitted, Further, Training
 from scripts.browser.playground_words import Data, explained
 
 METHODS: dict[str, type[AsTheLesson | Fitted]] = {
@@ -23,17 +25,26 @@ METHODS: dict[str, type[AsTheLesson | Fitted]] = {
 }
 SAMPLES = 20  # of a list
 MAX_ITEM = 200  # characters in one of those
-MAX_TEXT = 400  # characters in a sample of running text
+MAX_TEXT = 500  # tokens in any other sample, as in `microgpt sample`
 EXAMPLE = 8  # characters of the text that are offered as a word to read
 
 
+def first_word(model: Model, text: str) -> str:
+    """The start of `text`, to be offered as a word for `model` to read."""
+    word = text[:EXAMPLE]
+    while len(model.tokenizer.encode(word)) > shown.longest_shown(model):
+        word = word[:-1]
+    return word
+
+
 class Playground:
-    """The model on show, and the run that it comes from."""
+    """The model on show, and the run or the file that it comes from."""
 
     model: Model
     picture: Picture  # of that model
-    lines: set[str]  # of the text that it learned from
+    lines: set[str]  # of the text that it learned from, if that is known
     training: Training | None = None
+    base: Checkpoint | None = None  # the model that was last opened
 
     def load(self, model: Data) -> Data:
         """Show a model that was trained on the names when the site was built."""
@@ -41,6 +52,20 @@ class Playground:
         self.picture = Picture(self.model, Scored(model["held_out"], "held-out"))
         self.lines = set(embedded_names())
         return {}
+
+    @explained
+    def open_file(self, source: Data) -> Data:
+        """Show the model in a file. If it is refused, the old one stays."""
+        model = model_in(source["name"], base64.b64decode(source["base64"]))
+        openings = [text.strip() for text, _ in shown.samples(model, 3, "", EXAMPLE, 0)]
+        example = first_word(model, max(openings, key=len))
+        found = {"info": model.info(), "curve": curve(model), "example": example}
+        self.model = model
+        self.picture = Picture(model)
+        self.base = model.checkpoint
+        self.lines = set()
+        self.training = None
+        return found
 
     @explained
     def begin(self, source: Data | None, method: str, fields: dict[str, str]) -> Data:
@@ -54,15 +79,15 @@ class Playground:
         if mode_for(text, chosen, None).is_list:
             check_list(lines)
         elif method == "lesson":
-            raise ValueError(
-                "the lesson learns from a list, and this is read as running text. "
-                "Choose the method “Fitted to the text”, or read it as a list"
-            )
-        self.training = METHODS[method](text, chosen)
+            method = "fitted"  # the lesson learns only from a list
+        if method == "further":
+            assert self.base
+            self.training = Further(text, chosen, self.base)
+        else:
+            self.training = METHODS[method](text, chosen)
         self.lines = set(lines)
         progress = self.show(self.training)
-        room = min(EXAMPLE, shown.longest_shown(self.model))
-        return {**progress, "example": lines[0][:room]}
+        return {**progress, "example": first_word(self.model, lines[0])}
 
     def advance(self, seconds: float) -> Data:
         """Train for a moment, so that the page can stop between two calls."""
@@ -82,11 +107,20 @@ class Playground:
             {"text": text, "cut": cut, "copy": not cut and text in self.lines}
             for text, cut in self.samples(prompt, temperature, draw)
         ]
-        return {"mode": self.model.mode, "samples": samples}
+        return {
+            "mode": self.model.mode,
+            "prompt": normalize(prompt),
+            "samples": samples,
+            "has_list": bool(self.lines),
+        }
 
     def samples(self, prompt: str, temperature: float, draw: int) -> Iterable[Sample]:
         if self.model.mode != "lines":
             return shown.samples(self.model, 1, prompt, MAX_TEXT, draw, temperature)
+        if not self.lines:
+            return shown.samples(
+                self.model, SAMPLES, prompt, MAX_TEXT, draw, temperature
+            )
         training = self.training
         if prompt or not isinstance(training, AsTheLesson) or training.failure:
             limit = min(2 * max(map(len, self.lines)), MAX_ITEM)
@@ -123,4 +157,4 @@ class Playground:
 _playground = Playground()
 load, begin, advance = _playground.load, _playground.begin, _playground.advance
 write, inspect, download = _playground.write, _playground.inspect, _playground.download
-ablate = _playground.ablate
+ablate, open_file = _playground.ablate, _playground.open_file

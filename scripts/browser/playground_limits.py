@@ -13,6 +13,11 @@ MAX_LINE = 1_000  # characters in an item of a list
 MAX_PARAMETERS = 300_000
 MAX_STEP_TOKENS = 4_096
 MAX_RATE = 10
+MAX_FILE_BYTES = (
+    80_000_000  # of a model: an unfinished run keeps each weight four times
+)
+MAX_OPENED_PARAMETERS = 5_000_000
+MAX_OPENED_CONTEXT = 2_048
 
 # name: (what the page calls it, the least, the most)
 COUNTS = {
@@ -82,6 +87,24 @@ def check_model(config: Config) -> None:
             f"that makes {parameters:,} parameters, and the limit here is "
             f"{MAX_PARAMETERS:,}. Lower the width or the layers"
         )
+
+
+def check_file(name: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise ValueError(f"{name} is over the limit of {MAX_FILE_BYTES:,} bytes")
+
+
+def check_opened(name: str, config: Config) -> None:
+    sizes = {
+        "parameters": (model_size(config), MAX_OPENED_PARAMETERS),
+        "tokens of context": (config.block_size, MAX_OPENED_CONTEXT),
+    }
+    for unit, (size, most) in sizes.items():
+        if size > most:
+            raise ValueError(
+                f"{name} holds a model with {size:,} {unit}, and the limit here is "
+                f"{most:,}. Use it with microgpt sample"
+            )
 
 
 def check_step(tokens: int) -> None:

@@ -9,15 +9,17 @@ from microgpt.batches import count_targets
 from microgpt.config import Config
 from microgpt.inference.model import Model
 from microgpt.inference.score import thin
-from microgpt.models.architecture import model_size
+from microgpt.models.architecture import cost, model_size
 from microgpt.optim import Recipe
 from microgpt.storage.checkpoint import Checkpoint
 from microgpt.text.layout import split_lines
 from microgpt.text.modes import LINES
+from microgpt.text.split import TENTH
 from microgpt.tokenizer import Tokenizer
 from microgpt.training.job import Job
 from microgpt.training.lesson import Lesson
 from microgpt.training.plan import example_length
+from microgpt.training.prepare import mode_for
 from microgpt.training.run import Check, Run
 from microgpt.training.settings import Chosen
 from scripts.browser.picture import Picture, to_score
@@ -28,11 +30,17 @@ from scripts.browser.playground_words import Data, sentence
 
 BUDGET = 3e10  # about a tenth of the package's
 MAX_SCORED = 5_000  # held-out tokens, as they are read twenty times in a run
+CHECK_BUDGET = 1e9  # multiply-adds, for one such reading by an opened model
+FEWEST_SCORED = 1_000
+SPARE = 2  # characters to hold out, for each token that is to be scored
 DIVERGED = "The run diverged: it ended worse than blind guessing. Lower the rate."
 
 
 class Training(ABC):
     """A run that can be watched."""
+
+    method: str  # as the page's menu has it
+    unsure = False  # whether the model may have read its held-out text before
 
     def __init__(self, run: Run, settings: Chosen, baseline: float | None) -> None:
         self.run = run
@@ -40,6 +48,7 @@ class Training(ABC):
         self.baseline = baseline  # the held-out loss of counting pairs
         self.kept: Check | None = None  # the check on show, once the run has ended well
         self.failure: str | None = None
+        run.checks.clear()  # a run from a base has been scored, but on more text
         run.check()  # the curves start at step 0, and every point on them can be best
         self.scored = to_score(run)
         self.history = History(run.engine)
@@ -77,9 +86,11 @@ class Training(ABC):
         """The story so far."""
         run = self.run
         return {
+            "method": self.method,
             "settings": self.settings,
             "parameters": model_size(run.engine.config),
             "held_out_tokens": count_targets(run.held_out),
+            "unsure": self.unsure,
             "baseline": self.baseline,
             "step": run.engine.step,
             "checks": [check._asdict() for check in run.checks],
@@ -90,6 +101,8 @@ class Training(ABC):
 
 class AsTheLesson(Training):
     """The run of `python -m microgpt`."""
+
+    method = "lesson"
 
     def __init__(self, text: str, chosen: Chosen) -> None:
         lines = split_lines(text)
@@ -114,13 +127,20 @@ class AsTheLesson(Training):
 class Fitted(Training):
     """The run of `microgpt train`, planned for a browser's budget."""
 
+    method = "fitted"
+
     def __init__(self, text: str, chosen: Chosen) -> None:
-        self.job = job = Job(text, chosen, engine=ENGINE, budget=BUDGET)
+        job = Job(text, chosen, engine=ENGINE, budget=BUDGET)
         check_model(job.config)
+        self.adopt(job, MAX_SCORED)
+
+    def adopt(self, job: Job, scored: int) -> None:
+        """Make `job` this run, with at most `scored` tokens in each check."""
+        self.job = job
         length = example_length(job.size, job.config.block_size)
         check_step(round(job.settings.batch_size * length))
         # The curve, the line of counting pairs and the last score share one text.
-        job.held_out = job.run.held_out = thin(job.held_out, MAX_SCORED)
+        job.held_out = job.run.held_out = thin(job.held_out, scored)
         super().__init__(job.run, asdict(job.settings), job.baseline_loss())
 
     def conclude(self) -> Check:
@@ -134,3 +154,22 @@ class Fitted(Training):
         # The latest weights are on show, and a file with no checks claims no better.
         weights = self.run.engine.weights()
         return replace(saved, weights=weights, run=saved.run | {"checks": []})
+
+
+class Further(Fitted):
+    """The run of `microgpt train --init`, from an opened model."""
+
+    method = "further"
+
+    def __init__(self, text: str, chosen: Chosen, base: Checkpoint) -> None:
+        mode = mode_for(text, chosen, None)  # as the page says, and not the base's
+        if mode.name != base.mode:
+            chosen = chosen | {"mode": mode.name}
+        affordable = round(CHECK_BUDGET / cost(base.config))
+        scored = min(MAX_SCORED, max(FEWEST_SCORED, affordable))
+        if (fraction := SPARE * scored / len(text)) < TENTH:
+            # A job scores its base at once, and on all that it holds out.
+            chosen = chosen | {"val_fraction": fraction}
+        job = Job(text, chosen, base, engine=ENGINE, budget=BUDGET)
+        self.unsure = job.notes["unsure"]
+        self.adopt(job, scored)

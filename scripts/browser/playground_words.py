@@ -19,7 +19,7 @@ REWORDINGS = {
     r"Choose one with --column or, to learn from whole rows, pass --mode lines$": (
         "Type one under “Column” or, to learn from whole rows, read it as a list"
     ),
-    r"pass --mode lines$": "read it as a list",
+    r"pass --mode lines$": "read it as a list or as running text",
     r"lower --batch-size or --block-size$": "lower the batch or the context",
     r"Leave it out, or train with --tokenizer bpe, .* any text$": "Leave it out",
     r"^n_embd (\d+) (?=cannot be split evenly among \d+ heads$)": r"a width of \1 ",
@@ -27,12 +27,17 @@ REWORDINGS = {
         r"the run diverged: its loss overflowed \1. Lower the rate"
     ),
     r"^the box is a table": "the box holds a table",
+    r"Name the (?=model that it was exported from$)": "Open the ",
+    r"This one (reads formats up to \d+): upgrade it$": r"This page \1",
 }
+LONGEST = 1_000  # characters in a message, which may quote a file
 
 
 def sentence(error: ValueError) -> str:
     """What `error` says, as the page says it."""
     message = getattr(error, "with_flags", str(error))
+    if len(message) > LONGEST:
+        message = f"{message[: LONGEST // 2]} … {message[-LONGEST // 2 :]}"
     for pattern, words in REWORDINGS.items():
         message = re.sub(pattern, words, message)
     return f"{message[0].upper()}{message[1:]}."

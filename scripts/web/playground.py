@@ -19,10 +19,12 @@ from mkdocs.utils import get_relative_url
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 
 from scripts.web import playground_models as models
+from scripts.web.playground_prose import prose
 
 log = logging.getLogger("mkdocs.hooks")
 
 PLACE = re.compile(r'<div data-widget="([^"]*)"></div>')
+PROSE = "assets/prose.txt"
 
 # name: (what it first shows, the model that it uses, what a reader can do with it)
 WIDGETS = {
@@ -67,6 +69,10 @@ def on_page_content(html: str, page: Page, config: MkDocsConfig, files: Files) -
             if uri not in files.src_uris:
                 content = json.dumps(models.model(method), separators=(",", ":"))
                 files.append(File.generated(config, uri, content=content))
+        if name == "playground":
+            first["prose"] = get_relative_url(PROSE, page.url)
+            text = prose(Path(config.config_file_path).parent)
+            files.append(File.generated(config, PROSE, content=text))
         script = "playground.js" if name == "playground" else f"widgets-{name}.js"
         source = get_relative_url(f"assets/{script}", page.url)
         data = json.dumps(first, separators=(",", ":")).replace("<", r"\u003c")

@@ -9,7 +9,7 @@ from microgpt.data import embedded_names
 from microgpt.training.settings import Chosen
 from scripts.browser import widgets
 from scripts.browser.playground import METHODS, Playground
-from scripts.browser.playground_limits import MAX_BYTES
+from scripts.browser.playground_limits import COUNTS, MAX_BYTES, MAX_FILE_BYTES
 from scripts.browser.playground_model import packed
 from scripts.browser.playground_training import Training
 from scripts.browser.playground_words import Data
@@ -57,6 +57,8 @@ def first_playground() -> Data:
         "word": word,
         "temperature": temperature,
         "max_bytes": MAX_BYTES,
+        "max_file_bytes": MAX_FILE_BYTES,
+        "max_seed": COUNTS["seed"][-1],
         "lesson": trained("lesson").progress()["settings"],
         "progress": {**trained("fitted").progress(), "mode": playground.model.mode},
         "written": playground.write("", temperature, 0),

@@ -7,11 +7,13 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
+from microgpt.api import load, train
 from microgpt.data import embedded_names
 from microgpt.display.narrator import narrate
 from microgpt.optim import Recipe
 from microgpt.training.lesson import Lesson
 from scripts.book.pages import ROOT
+from scripts.browser.playground_limits import MAX_FILE_BYTES
 
 MARKUP = '<img src=x onerror="alert(1)">'
 
@@ -185,3 +187,64 @@ def test_a_new_run_shows_nothing_of_the_last_and_takes_a_double_click_as_one(
     expect(page.get_by_text("'R' is not in the vocabulary")).to_be_visible()
     expect(samples(page)).to_have_count(0)
     expect(page.get_by_text("The lesson on the names")).to_be_visible()
+
+
+def open_model(page, data, name="m.safetensors"):
+    with page.expect_file_chooser() as chooser:
+        button(page, "Open a model").press("Enter")
+    chooser.value.set_files({"name": name, "mimeType": "", "buffer": data})
+
+
+def test_a_saved_model_opens_and_running_text_trains(playground, tmp_path):
+    page, passage = playground, playground.locator(".playground-text")
+    text = f"Zoë said {MARKUP}\nto all 12 of them.\n" * 9
+    small = dict(n_layer=1, n_embd=16, steps=40, engine="numpy", quiet=True)
+    model = train(
+        text=text, output=tmp_path / "m", mode="text", vocab_size=270, **small
+    )
+    data = (tmp_path / "m").read_bytes()
+    with open(tmp_path / "huge", "wb") as huge:
+        huge.truncate(MAX_FILE_BYTES + 1)
+    page.locator(".playground-bar input").set_input_files(tmp_path / "huge")
+    expect(status(page)).to_contain_text("“huge” is over the limit")
+    assert not [r for r in page.requests if "pyodide" in r.url]
+
+    page.get_by_label("Learn from").select_option("prose")
+    page.get_by_label("Method").select_option("lesson")
+    page.get_by_label("Steps").fill("100,000")
+    button(page, "Train").click()
+    expect(passage).to_be_visible()
+    expect(page.get_by_label("Method")).to_have_value("fitted")
+    expect(page.get_by_label("Start with")).to_be_hidden()
+
+    open_model(page, data)  # which stops the run, and asks about its model
+    expect(page.get_by_role("dialog", name="has not been downloaded")).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(button(page, "Go on")).to_be_visible()
+    open_model(page, data[:-1])
+    button(page, "Discard it").click()
+    expect(status(page)).to_contain_text("was cut short")
+    expect(page.get_by_text("The fitted method on this book's prose")).to_be_visible()
+    open_model(page, data, MARKUP)
+    with page.expect_download() as download:
+        button(page, "Download it first").press("Enter")
+    download.value.save_as(tmp_path / "kept")
+    assert load(tmp_path / "kept").info()["settings"]["steps"] == 100_000
+    expect(status(page)).to_contain_text("Opened.")
+    expect(page.get_by_text(f"“{MARKUP}” holds a llama model")).to_be_visible()
+    assert page.locator(".widget img").count() == 0
+
+    prompt = "all 12 of them.\nZoë"
+    page.get_by_label("Prompt").fill(prompt)
+    page.get_by_role("region", name="Samples").get_by_label("Seed").fill("7")
+    (wanted,) = model.sample(prompt=prompt, seed=7)
+    shown = "text => document.querySelector('.playground-text').textContent === text"
+    page.wait_for_function(shown, arg=wanted)
+
+    page.get_by_label("Method").select_option("further")
+    page.get_by_label("Steps").fill("3")
+    expect(page.get_by_label("Width")).to_be_disabled()
+    button(page, "Train").click()
+    expect(status(page)).to_have_text("Finished.")
+    expect(page.get_by_text("The opened model, trained further")).to_be_visible()
+    expect(button(page, "Download the model")).to_be_visible()

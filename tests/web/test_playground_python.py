@@ -26,6 +26,7 @@ from scripts.browser import widgets
 from scripts.browser.playground import Playground
 from scripts.browser.widgets_backprop import FORMULAS, backprop
 from scripts.web.playground_models import model, trained
+from scripts.web.playground_prose import paragraphs, prose
 
 NAMES = "\n".join(embedded_names()[:120])
 CLASS = [name.title() for name in random.Random(0).sample(embedded_names(), 28)]
@@ -101,11 +102,14 @@ def test_it_uses_no_library_but_numpy_as_the_browser_has_no_other():
     code = """
 import sys
 import numpy.random
+sys.path.insert(0, "scripts/browser/standins")
 before = set(sys.modules)
 import scripts.browser.playground as page, scripts.browser.widgets
 for method in page.METHODS:
     page.begin(None, method, {"steps": "1"})
     page.advance(1), page.write("", 1, 0), page.inspect("a", [], None), page.download()
+assert page.open_file({"name": "", **page.download()})["info"]
+assert "standins" in sys.modules.pop("safetensors").__file__
 new = {name.split(".")[0] for name in sys.modules.keys() - before}
 print(*sorted(new - sys.stdlib_module_names - {"numpy"}))
 """
@@ -223,14 +227,24 @@ def test_a_sample_that_never_ends_is_marked_and_is_no_copy(method):
         assert sample == {"text": "a" * calls.MAX_ITEM, "cut": True, "copy": False}
 
 
-def test_running_text_is_noticed_learned_and_continued():
-    playground, first = begun(PROSE, steps=80)
-    assert first["mode"] == "text"
+def test_running_text_is_noticed_learned_and_continued_though_the_lesson_was_chosen():
+    playground, first = begun(PROSE, "lesson", steps=80)
+    assert (first["mode"], first["method"]) == ("text", "fitted")
     assert playground.advance(math.inf)["kept"]["val_loss"] < first["baseline"]
     (text,) = written(playground, "and the dog l", 0)
-    assert text.startswith("and the dog lay ") and len(text) == 413
+    assert text.startswith("and the dog lay ") and len(text) == 513
+    assert "\nthe " in text
     seen = playground.inspect("the c", [], None)
     assert seen["tokens"] == list("↵the␣c")
+
+
+def test_the_books_prose_is_its_plain_paragraphs_and_reads_as_running_text():
+    page = (
+        "# A\n\nSee [*it*](a.md),\nand `f`.\n\n$x$ is\n\n```\nno\n```\n\n- no\n\n| no |"
+    )
+    assert list(paragraphs(page)) == ["See it, and f."]
+    _, first = begun(text := prose(ROOT), "lesson")
+    assert first["mode"] == "text" and len(text) > 100_000
 
 
 @pytest.mark.parametrize("method", ["lesson", "fitted"])
@@ -262,11 +276,10 @@ REFUSED = [
     (gzip.compress(b"emma"), {}, "The box is compressed. Unpack it"),
     ("id,town\n1,Ely\n2,Rye", {}, "columns: id, town. Type one under “Column”"),
     ("id,town\n1,Ely\n2,Rye", {"column": "city"}, "Its columns are: id, town."),
-    ("a, b, c, d\ne, f, g, h, i", {}, "keep the lines whole, read it as a list."),
+    ("a, b, c, d\ne, f, g, h, i", {}, "whole, read it as a list or as running text"),
     (b"a" * 2_000_001, {}, "over the limit of 2,000,000 bytes"),
     ("".join(map(chr, range(0x4E00, 0x4E00 + 3001))), {}, "different characters"),
     ("a" * 1001, {"mode": "lines"}, "A line has 1,001 characters"),
-    (PROSE, {"method": "lesson"}, "The lesson learns from a list"),
     (PROSE, {"batch_size": 65}, "4,160 tokens in a step"),
     (NAMES, {"n_embd": 128, "n_layer": 2}, "the limit here is 300,000"),
     (NAMES, {"method": "lesson", "n_embd": 128, "n_layer": 2}, "limit here is 300,000"),

@@ -1,0 +1,87 @@
+// Files in the playground: reading one, saving a model, and opening a saved one.
+import { h } from "./widgets.js";
+import * as w from "./widgets.js";
+
+export const count = (n) => n.toLocaleString("en");
+
+export function base64(blob) {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result.split("base64,")[1] ?? "");
+    reader.onerror = () =>
+      reject(new Error("The file could not be read. Choose it again."));
+    reader.readAsDataURL(blob);
+  });
+}
+
+export function save(base64) {
+  const bytes = Uint8Array.from(atob(base64), (char) => char.charCodeAt(0));
+  const href = URL.createObjectURL(new Blob([bytes]));
+  h("a", { href, download: "model.safetensors" }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** A button that asks for a file, and the hidden input behind it. */
+export function picker(name, onpick) {
+  const input = h("input", { type: "file", hidden: true });
+  input.onchange = () => {
+    const [file] = input.files;
+    input.value = ""; // so that the same file can be chosen again
+    if (file) onpick(file);
+  };
+  return [w.button(name, () => input.click()), input];
+}
+
+/** A dialog. Its method `ask` resolves to "download", "discard", or "" for neither. */
+export function unsavedDialog() {
+  const question = h("p", { id: "playground-question" });
+  const answer = (name, value, attributes) =>
+    w.button(name, () => dialog.close(value), attributes);
+  const dialog = h(
+    "dialog",
+    { class: "playground-dialog", "aria-labelledby": question.id },
+    question,
+    h(
+      "div",
+      { class: "widget-buttons" },
+      answer("Download it first", "download", { class: "primary" }),
+      answer("Discard it", "discard"),
+      answer("Cancel", ""),
+    ),
+  );
+  dialog.ask = (file) =>
+    new Promise((resolve) => {
+      question.textContent =
+        "The model that you trained has not been downloaded, " +
+        `and “${file.name}” would take its place.`;
+      dialog.returnValue = "";
+      dialog.onclose = () => resolve(dialog.returnValue);
+      dialog.showModal();
+    });
+  return dialog;
+}
+
+export const KINDS = { lines: "a list", text: "running text", documents: "documents" };
+const TUNED = { sft: "on examples", dpo: "on preferences", grpo: "by rewards" };
+
+const some = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
+
+/** In words, what `microgpt info` says of the model in the file called `name`. */
+export function description(name, info) {
+  const { config, settings, steps, best_step, val_loss } = info;
+  const tokens = info.tokenizer === "bpe" ? "pieces of words" : "characters";
+  const parts = [
+    `“${name}” holds a ${info.arch} model of ${KINDS[info.mode]},`,
+    `with ${some(info.parameters, "parameter")}: ${some(config.n_layer, "layer")},`,
+    `a width of ${count(config.n_embd)}, ${some(config.n_head, "head")}`,
+    `and a context of ${count(config.block_size)}.`,
+    `Its ${count(info.vocab_size)} tokens are ${tokens}.`,
+  ];
+  if (!settings) return [...parts, "It has no record of its training."].join(" ");
+  const how = settings.method ? `tuned ${TUNED[settings.method]}` : "trained";
+  const planned = info.finished ? "" : `, of the ${count(settings.steps)} planned`;
+  parts.push(`It was ${how} for ${some(steps, "step")}${planned}.`);
+  if (best_step < steps) parts.push(`Its weights are those of step ${count(best_step)}.`);
+  if (val_loss) parts.push(`Its final held-out loss was ${val_loss.toFixed(3)}.`);
+  return parts.join(" ");
+}
