@@ -44,8 +44,7 @@ PRACTICE, TEST = ([question(*pair) for pair in part] for part in split_pairs())
 DPO = Recipe(60, 1e-4, 0.9, optimizer="adam", clip=1)
 DPO_CHECKS = (0, 2, 5, 10, 15, 20, 30, 40, 60)
 CURES = {"beta 2": (2, 0), "imitation": (0.1, 1), "both": (2, 1), "no DPO": (0, 1)}
-GRPO = Recipe(150, 0.002, 0.9, optimizer="muon", clip=1)
-HACK = Recipe(150, 0.003, 0.9, optimizer="muon", clip=1)
+GRPO = Recipe(150, 0.003, 0.9, optimizer="muon", clip=1)
 TEACH = Recipe(400, 0.005, 0.9, optimizer="muon", warmup=10, clip=1)
 CHOOSE = Recipe(80, 0.001, 0.9, optimizer="muon", clip=1)
 EVERY = 10  # steps of GRPO between checks
@@ -139,9 +138,9 @@ def tasks(
 
 
 def from_rewards(
-    weights: Weights, recipe: Recipe, mark: Callable[[Tokens, str], float], seed: int
+    weights: Weights, mark: Callable[[Tokens, str], float], seed: int
 ) -> Curves:
-    engine = start(weights, recipe)
+    engine = start(weights, GRPO)
 
     def measure() -> dict[str, Any]:
         asked = tasks(TEST[:300], mark)
@@ -149,7 +148,7 @@ def from_rewards(
         return right(engine) | {"reward": fmean(group.rewards[0] for group in groups)}
 
     steps = grpo(engine, TOKENIZER, tasks(PRACTICE, mark), 32, 4, 10, seed)
-    return curves(steps, range(0, recipe.steps + 1, EVERY), measure)
+    return curves(steps, range(0, GRPO.steps + 1, EVERY), measure)
 
 
 def styles(bits: str) -> list[str]:
@@ -192,8 +191,8 @@ def with_working(seed: int) -> Curves:
 def record(seed: int) -> dict[str, Curves]:
     weights = pretrain(ArrayEngine, seed)
     return from_preferences(weights, seed) | {
-        "exact": from_rewards(weights, GRPO, exact, seed),
-        "partial credit": from_rewards(weights, HACK, partial_credit, seed),
+        "exact": from_rewards(weights, exact, seed),
+        "partial credit": from_rewards(weights, partial_credit, seed),
         "working": with_working(seed),
     }
 

@@ -46,6 +46,14 @@ def test_four_seeds_of_five_are_ruined_by_partial_credit():
     assert sorted(end < 0.1 for end in ends) == [False, True, True, True, True]
 
 
+def test_chapter_39_quotes_the_range_of_its_seeds():
+    page = read_text(ROOT, "docs/part5/39-grpo.md")
+    runs = [seed["exact"] for seed in recorded("feedback")["seeds"]]
+    for curve, word in ("right", "and"), ("reward", "to"):
+        ends = [run[curve][-1] for run in runs]
+        assert f"{min(ends):.0%} {word} {max(ends):.0%}" in page
+
+
 def test_the_last_chapter_quotes_its_record():
     page = read_text(ROOT, "docs/part5/40-next.md")
     seeds = recorded("frontier")["seeds"]
@@ -65,7 +73,7 @@ def test_small_records_have_the_shape_of_the_real_ones(monkeypatch):
     def untrained(start, seed, lines=None):
         return fresh_weights(CONFIG, seed, 0.125)
 
-    for name in ("DPO", "GRPO", "HACK", "TEACH", "CHOOSE"):
+    for name in ("DPO", "GRPO", "TEACH", "CHOOSE"):
         monkeypatch.setattr(feedback, name, replace(getattr(feedback, name), steps=1))
     monkeypatch.setattr(feedback, "PRACTICE", feedback.PRACTICE[:96])
     monkeypatch.setattr(frontier, "RECIPE", replace(frontier.RECIPE, steps=1))
