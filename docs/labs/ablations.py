@@ -6,7 +6,7 @@
 # size, and the residual connections give gradients a clear road. But a reason is only
 # a story. If we leave a part out, does the model really get worse, and by how much?
 #
-# Such an experiment is an *ablation*. In chapter 21 we damaged a model after it had
+# Such an experiment is an *ablation*. Chapter 21 damages a model after it has
 # been trained. Here we take a part away *before* training, which is a harder test of
 # that part, because the rest of the model has the chance to make up for it. Before you
 # read on, put the four in order, from the one that you think will be missed most.

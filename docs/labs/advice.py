@@ -201,7 +201,7 @@ assert judge(trial(**few), n_embd=32, n_layer=2, **few) == "worse"
 # With the same work and less data, the larger model *loses*. So the advice was true,
 # but it left out its condition: size pays only when there is data to match. And more
 # reading alone, with no change to the model, gained more than any setting that we
-# tried. Chapter 18 builds its plans on this.
+# tried. Chapter 18 shares out a budget between the two.
 #
 # ## The temperature
 #
@@ -238,5 +238,5 @@ assert max(sensible, key=sensible.get) == 0.5
 # ## Try it yourself
 #
 # We judged each change at one rate, which may not have been the best for it. Does the
-# wider model do better at a lower one, as chapter 18 expects? And how far must the
+# wider model do better at a lower one, as chapter 17 suggests? And how far must the
 # betas go before they matter? Try `judge(beta1=0.0)`, which has no momentum at all.
