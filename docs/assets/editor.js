@@ -17,7 +17,7 @@ export class Editor {
   #view = null;
   #options;
 
-  /** `onchange` is given the text after each of the reader's edits. */
+  /** `onchange` is given the text after each edit. Without it, the text is read-only. */
   constructor({ text, label, onchange, onrun }) {
     this.element.className = "live-editor";
     this.#plain.textContent = text;
@@ -44,7 +44,7 @@ export class Editor {
     } else if (!this.#view) {
       this.#view = new bundle.PythonView({ text: this.text, ...this.#options });
       this.#plain.replaceWith(this.#view.dom);
-      this.#keys.textContent = KEYS;
+      if (this.#options.onchange) this.#keys.textContent = KEYS;
     }
   }
 

@@ -14,10 +14,10 @@ export function base64(blob) {
   });
 }
 
-export function save(base64) {
+export function save(base64, name = "model.safetensors") {
   const bytes = Uint8Array.from(atob(base64), (char) => char.charCodeAt(0));
   const href = URL.createObjectURL(new Blob([bytes]));
-  h("a", { href, download: "model.safetensors" }).click();
+  h("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 

@@ -4,7 +4,7 @@ import { indentLess, indentMore, isolateHistory } from "@codemirror/commands";
 import { pythonLanguage } from "@codemirror/lang-python";
 import { HighlightStyle, bracketMatching, indentOnInput } from "@codemirror/language";
 import { indentUnit, syntaxHighlighting } from "@codemirror/language";
-import { Annotation } from "@codemirror/state";
+import { Annotation, EditorState } from "@codemirror/state";
 import { EditorView, highlightSpecialChars, keymap } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 
@@ -61,6 +61,7 @@ export class PythonView extends EditorView {
         bracketMatching(),
         history(),
         keymap.of([...keys, ...defaultKeymap, ...historyKeymap]),
+        EditorState.readOnly.of(!onchange),
         EditorView.lineWrapping,
         EditorView.contentAttributes.of({
           "aria-label": label,

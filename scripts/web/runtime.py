@@ -1,17 +1,16 @@
 """What Python in the browser is made of: Pyodide, NumPy and the book's own code."""
 
 import hashlib
-import io
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from scripts.book.chunks import PACKAGE, Book
 from scripts.book.errors import BookError
 from scripts.book.package import modules
 from scripts.book.pages import ROOT
+from scripts.browser.zipping import zipped
 from scripts.web.npm import MODULES
 
 PYODIDE = [
@@ -63,8 +62,4 @@ def archive(root: Path, book: Book) -> bytes:
     for library in STANDINS:
         standin = ROOT / "scripts" / "browser" / "standins" / f"{library}.py"
         files[standin.name] = standin.read_bytes()
-    buffer = io.BytesIO()
-    with ZipFile(buffer, "w") as zipped:
-        for name in sorted(files):
-            zipped.writestr(ZipInfo(name), files[name], ZIP_DEFLATED)
-    return buffer.getvalue()
+    return zipped(files)

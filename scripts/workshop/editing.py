@@ -200,6 +200,18 @@ def restored(source: str, blank: Blank) -> str:
     return "\n".join(lines)
 
 
+def quoted(heading: str, text: str) -> str:
+    """`text` as a comment, under another that says what it is."""
+    lines = (f"#   {line}".rstrip() for line in text.splitlines())
+    return "\n".join([heading, *lines, ""])
+
+
+def taken_note(attempt: str) -> str:
+    """The comment that marks a function as the book's, and keeps any attempt at it."""
+    note = f"{TAKEN} If you write your own after all, delete this line.\n"
+    return note + (quoted(ATTEMPT, attempt) if attempt else "")
+
+
 def take(course: Course, blank: Blank, sources: Sources) -> str:
     """The text of a blank's file with the book's function in it.
 
@@ -211,8 +223,5 @@ def take(course: Course, blank: Blank, sources: Sources) -> str:
     attempt = get(source, blank.name)
     if is_taken(blank, sources) and same_code(attempt, blank.solution):
         raise WorkshopError(f"{blank.name} is already taken, in {blank.file}.")
-    note = f"{TAKEN} If you write your own after all, delete this line.\n"
-    if attempt != blank.stub:
-        kept = (f"#   {line}".rstrip() for line in attempt.splitlines())
-        note += "\n".join([ATTEMPT, *kept, ""])
+    note = taken_note("" if attempt == blank.stub else attempt)
     return put(source, blank.name, book_version(given, blank.solution, source, note))
