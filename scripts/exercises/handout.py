@@ -1,12 +1,12 @@
 """The files that a class gets: tasks, stubs and checks, and no solutions."""
 
-import re
-import textwrap
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
+from scripts.book.errors import BookError
 from scripts.exercises import judge
 from scripts.exercises.catalog import Exercise
+from scripts.exercises.plain import comment
 
 README = """\
 # Exercises for microgpt
@@ -60,30 +60,23 @@ def test(name):
 '''
 
 
+def chapter(exercise: Exercise) -> int:
+    return int(PurePosixPath(exercise.page).stem.partition("-")[0])
+
+
 def stem(exercise: Exercise) -> str:
     """A name such as ch03_tanh, which sorts by chapter and hides no library."""
-    chapter = PurePosixPath(exercise.page).stem.partition("-")[0]
-    return f"ch{chapter}_{exercise.name}".replace("-", "_")
-
-
-def comment(markdown: str) -> str:
-    """Markdown as a comment, with its long lines folded and its links as words."""
-    text = re.sub(r"\[([^\]]+)\]\([^)\s]+\.md(#[^)\s]*)?\)", r"\1", markdown)
-    lines = [
-        part
-        for line in text.split("\n")
-        for part in textwrap.wrap(
-            line, 86, break_long_words=False, break_on_hyphens=False
-        )
-        or [""]
-    ]
-    return "".join(f"# {line}".rstrip() + "\n" for line in lines)
+    return f"ch{chapter(exercise):02}_{exercise.name}".replace("-", "_")
 
 
 def worksheet(exercise: Exercise) -> str:
     run = f"Check your answer with: pytest -k {stem(exercise)}"
-    task = comment(f"{exercise.title}\n\n{exercise.task}\n\n{run}")
-    return f"{task}\n{exercise.stub}\n\n{comment(f'Hint: {exercise.hint}')}"
+    try:
+        task = comment(f"{exercise.title}\n\n{exercise.task}\n\n{run}")
+        hint = comment(f"Hint: {exercise.hint}")
+    except BookError as error:
+        raise BookError(f"{exercise.page}:{exercise.line}: {error}") from None
+    return f"{task}\n{exercise.stub}\n\n{hint}"
 
 
 def handout(exercises: Iterable[Exercise]) -> dict[str, str]:

@@ -1,30 +1,20 @@
 """Make a folder in which to build the book's GPT yourself, a function at a time.
 
-A file that is already there is never changed, so no work is lost.
+A file that is already there is never changed, so no work is lost. The folder holds the
+book's solutions, which `take` and the checks need.
 """
 
 import argparse
-import re
 import sys
 from pathlib import Path
 
 from scripts.book.errors import BookError
 from scripts.book.pages import ROOT
+from scripts.exercises.chapters import add_chapters
 from scripts.exercises.handout import write_new
 from scripts.workshop.build import build
 from scripts.workshop.command import read_course
 from scripts.workshop.course import COURSE_FILE, Course
-
-
-def chapter_numbers(text: str) -> set[int]:
-    """The numbers that a list such as 3-6,9 stands for."""
-    numbers: set[int] = set()
-    for item in text.split(","):
-        found = re.fullmatch(r"\s*(\d{1,3})\s*(?:-\s*(\d{1,3})\s*)?", item)
-        if not found or int(found[2] or found[1]) < int(found[1]):
-            raise argparse.ArgumentTypeError(f"{text!r} is not a list such as 3-6,9")
-        numbers.update(range(int(found[1]), int(found[2] or found[1]) + 1))
-    return numbers
 
 
 def spelled(course: Course) -> str:
@@ -47,12 +37,7 @@ def check_free(folder: Path, course: Course) -> None:
 def main(argv: list[str] | None = None, root: Path = ROOT) -> int:
     parser = argparse.ArgumentParser("python -m scripts.workshop", description=__doc__)
     parser.add_argument("folder", type=Path, metavar="DIR", help="where to make it")
-    parser.add_argument(
-        "--chapters",
-        type=chapter_numbers,
-        metavar="LIST",
-        help="leave only these blank, such as 3-6,9. The rest is the book's code",
-    )
+    add_chapters(parser, "leave only these blank. The rest is the book's code")
     args = parser.parse_args(argv)
     try:
         course = build(root, args.chapters)
@@ -67,6 +52,7 @@ def main(argv: list[str] | None = None, root: Path = ROOT) -> int:
     )
     if kept := len(files) - len(written):
         print(f"Wrote {len(written)} files, and left {kept} that were already there.")
+    print(f"The book's solutions are there too, in {COURSE_FILE}.")
     print("Read README.md there, and run pytest in that folder to begin.")
     return 0
 

@@ -178,8 +178,13 @@ def spelled_out(feedback: str, checks: str) -> str:
     return "\n".join([tried, *rest, *key])
 
 
-def judge_blank(course: Course, blank: Blank, sources: Sources) -> Verdict:
-    """How one blank stands, given all of the learner's Python files. This runs them."""
+def judge_blank(
+    course: Course, blank: Blank, sources: Sources, shunned: Sequence[Blank] = ()
+) -> Verdict:
+    """How one blank stands, given all of the learner's Python files. This runs them.
+
+    The learner's versions of any other blanks in `shunned` are never called.
+    """
     if blank.file not in sources:
         return Verdict("waiting", f"{blank.file} is missing.")
     if fault := syntax_fault(blank.file, sources[blank.file]):
@@ -209,7 +214,7 @@ def judge_blank(course: Course, blank: Blank, sources: Sources) -> Verdict:
         other
         for other in course.blanks
         if other.file == blank.file
-        and other != blank
+        and other not in (blank, *shunned)
         and not editing.is_unwritten(other, sources)
     ]
     sound = [other for other in written if not feedback(other, other)]

@@ -144,6 +144,21 @@ def test_a_student_reads_the_task_fails_and_then_passes(small, tmp_path):
     )
 
 
+def test_only_the_chosen_chapters_are_handed_out(tmp_path, capsys):
+    assert main([str(tmp_path / "none"), "--chapters", "90-99"]) == 2
+    assert "the chapters with exercises are 1-" in capsys.readouterr().err
+    assert main([str(tmp_path), "--chapters", "3-4,9"]) == 0
+    for files in (tmp_path.glob("*.py"), tmp_path.glob("checks/*.checks")):
+        assert {path.name[:4] for path in files} == {"ch03", "ch04", "ch09"}
+
+
+def test_a_formula_with_no_plain_form_stops_the_handout(small, tmp_path, capsys):
+    small.edit(PAGE, "Multiply.", r"Use $\int x$.")
+    assert main([str(tmp_path / "class")], small.root) == 2
+    assert re.search(rf"{PAGE}:\d+: .*\\int has no plain", capsys.readouterr().err)
+    assert not (tmp_path / "class").exists()
+
+
 def test_a_second_export_adds_what_is_missing_and_changes_nothing(small, tmp_path):
     folder = tmp_path / "class"
     main([str(folder)], small.root)
@@ -174,8 +189,8 @@ def test_an_exercise_is_skipped_without_its_library(small, tmp_path):
 
 def test_the_real_handout_fails_as_given_and_passes_once_solved(book, tmp_path):
     folder = tmp_path / "class"
-    done = book.python("-m", "scripts.exercises", str(folder), cwd=ROOT)
-    assert done.returncode == 0
+    done = book.python("-S", "-m", "scripts.exercises", str(folder), cwd=ROOT)
+    assert done.returncode == 0  # -S leaves it the standard library alone
     everything = "".join(p.read_text("utf-8") for p in folder.rglob("*") if p.is_file())
     exercises = catalog(ROOT).values()
     plain = [exercise for exercise in exercises if not exercise.needs]
