@@ -1,5 +1,5 @@
 # Generated from docs/appendix/huggingface.md
-# Edit the book, then run scripts/tangle.py. Digest: 2c07151554bf-46575747a69d
+# Edit the book, then run scripts/tangle.py. Digest: 7945a890dbe6-46575747a69d
 """Reading a model from a folder in the layout of the `transformers` library."""
 
 import json
@@ -102,7 +102,7 @@ def read_tensor(file: Any, key: str) -> Any:
     if dtype not in ("BF16", "F16", "F32", "F64"):
         raise ValueError(f"{key} holds {dtype}, and only plain floats are supported")
     if dtype == "BF16":
-        from ml_dtypes import bfloat16  # slow to import, and NumPy needs it from here
+        from ml_dtypes import bfloat16  # NumPy needs it from here
 
         tensor = file.get_tensor(key)
         largest = tensor.view(np.int16).max(), tensor.view(np.uint16).max()
