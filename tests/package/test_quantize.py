@@ -132,6 +132,10 @@ def test_compact_weights_are_saved_exported_and_tuned_in_float32(tmp_path, quant
         for key, matrix in api.find(tmp_path / name).weights.items():
             assert matrix.dtype == np.float32
             np.testing.assert_array_equal(matrix, model.engine.params[key].data)
+    model.export(tmp_path / "compact.gguf")
+    api.load(tmp_path / "m.safetensors").export(tmp_path / "wide.gguf")
+    files = [(tmp_path / f"{name}.gguf").read_bytes() for name in ("compact", "wide")]
+    assert files[0] == files[1]
     tuned = api.train(text=TEXT, init=model, steps=1, engine="numpy", quiet=True)
     assert tuned.checkpoint.weights["wte"].dtype == np.float32
 

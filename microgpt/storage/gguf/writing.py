@@ -1,7 +1,8 @@
 # Generated from docs/appendix/gguf.md
-# Edit the book, then run scripts/tangle.py. Digest: d9465d0791cb-95b818c9c5f8
+# Edit the book, then run scripts/tangle.py. Digest: dd3e8857db0c-95b818c9c5f8
 """Writing a model as a GGUF file."""
 
+import os
 import tempfile
 from contextlib import closing
 from functools import partial
@@ -11,7 +12,7 @@ import gguf
 import numpy as np
 
 from microgpt.config import Config
-from microgpt.storage.atomic import write_atomically
+from microgpt.storage.atomic import rename
 from microgpt.storage.checkpoint import Checkpoint
 from microgpt.storage.gguf.weights import BANNING, EPSILON, interleaved, with_copy_of
 from microgpt.storage.huggingface import export as exports
@@ -25,12 +26,12 @@ ARCHITECTURES = {name: arch for arch, name in gguf.MODEL_ARCH_NAMES.items()}
 
 
 def add_tensors(writer: gguf.GGUFWriter, config: Config, weights: Weights) -> None:
-    """Hand over `weights`, under their names in GGUF."""
+    """Move `weights` into `writer`, under their names in GGUF."""
     layout = exports.layout_of(config)
     names = layout.names(config) | ({HEAD: ["lm_head"]} if "lm_head" in weights else {})
     known = gguf.get_tensor_name_map(ARCHITECTURES[config.arch], config.n_layer)
     for theirs, ours in names.items():
-        tensor = joined(weights, ours)
+        tensor = joined({name: weights.pop(name) for name in ours}, ours)
         if theirs.endswith(("q_proj.weight", "k_proj.weight")):
             tensor = interleaved(tensor, config.head_size)
         name = known.get_name(layout.whole_name(theirs), (".weight", ".bias"))
@@ -45,9 +46,9 @@ def add_sizes(
     writer.add_block_count(config.n_layer)
     writer.add_context_length(config.block_size)
     writer.add_embedding_length(weights["wte"].shape[1])
-    writer.add_feed_forward_length(len(weights["layer0.mlp_fc1"]))
+    writer.add_feed_forward_length(weights["layer0.mlp_fc1"].shape[0])
     writer.add_head_count(config.n_head)
-    writer.add_head_count_kv(len(weights["layer0.attn_wk"]) // config.head_size)
+    writer.add_head_count_kv(weights["layer0.attn_wk"].shape[0] // config.head_size)
     writer.add_key_length(config.head_size)
     writer.add_value_length(config.head_size)
     writer.add_layer_norm_eps(epsilon)
@@ -86,13 +87,19 @@ def add_habits(writer: gguf.GGUFWriter, habits: exports.Habits) -> None:
     writer.add_add_bos_token(habits.add_bos)
 
 
+ONLY_MOVED = ("_wq", "_wk", "_wv", "_wo", "_gate", "_fc1", "_fc2")
+
+
 def filled_writer(model: Checkpoint) -> gguf.GGUFWriter:
     """A writer that has been told everything about `model`."""
     config = model.config
     exports.layout_of(config)  # which refuses any other architecture
     bpe = exports.as_bpe(model.tokenizer)
     habits = exports.habits(bpe, model.mode)
-    weights = {name: np.asarray(w, np.float32) for name, w in model.weights.items()}
+    weights = {
+        name: w if name.endswith(ONLY_MOVED) else np.asarray(w, np.float32)
+        for name, w in model.weights.items()
+    }
     epsilon = EPSILON
     if habits.add_bos:
         weights = with_copy_of(weights, MODES[model.mode].opening(bpe, "")[0])
@@ -120,5 +127,6 @@ def export_gguf(model: Checkpoint, path: Path, force: bool = False) -> None:
             writer.write_header_to_file(draft)
             writer.write_kv_data_to_file()
             writer.write_tensors_to_file()
-        with open(draft, "rb") as file:
-            write_atomically(path, iter(partial(file.read, 1 << 20), b""))
+        with open(draft, "rb+") as file:
+            os.fsync(file.fileno())
+        rename(draft, path)
