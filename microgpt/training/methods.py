@@ -1,5 +1,5 @@
 # Generated from docs/appendix/methods.md
-# Edit the book, then run scripts/tangle.py. Digest: 5247017cfaf8-d3a01b010292
+# Edit the book, then run scripts/tangle.py. Digest: 60e3ccedf01a-d3a01b010292
 """SFT, DPO and GRPO, each in the shape of an engine that learns from rows."""
 
 import random
@@ -104,6 +104,7 @@ class DPO(Method):
     """Moves toward each chosen reply, and away from the rejected one."""
 
     reference: Engine  # the model as it was given
+    recited: list[Example] | None = None  # for the score, and the same at every check
 
     def task(self, row: Row) -> Task:
         prompt, chosen = exchange(row, "chosen")
@@ -115,7 +116,9 @@ class DPO(Method):
 
     def score(self, tasks: list[Task]) -> float:
         chosen = [task.examples[0] for task in tasks]
-        return reply_loss(self.engine, chosen + self.recital(len(tasks), "score"))
+        if self.recited is None:
+            self.recited = self.recital(len(tasks), "score")
+        return reply_loss(self.engine, chosen + self.recited)
 
     def recital(self, count: int, purpose: object) -> list[Example]:
         """So many lines that the reference writes, if it is a model of a list."""
