@@ -1,5 +1,5 @@
 # Generated from docs/appendix/engines.md
-# Edit the book, then run scripts/tangle.py. Digest: cb065f3f2a97-55ce5a8d3fe8
+# Edit the book, then run scripts/tangle.py. Digest: db02deca15e5-55ce5a8d3fe8
 """Finding, choosing and starting the engines."""
 
 import re
@@ -93,9 +93,11 @@ def soonest(config: Config, steps: int, tokens: float, dtype: str) -> str:
     numba = BACKENDS["numba"]
     is_large = model_size(config) >= limits.LARGE_MODEL
     if (is_large or work >= WORTH_LOADING) and numba.runs(config) and numba.installed():
+        if is_large or work >= WORTH_COMPILING:
+            return "numba"
         from microgpt.compiled.entry import is_compiled
 
-        if is_large or work >= WORTH_COMPILING or is_compiled(dtype):
+        if is_compiled(dtype):
             return "numba"
     return "numpy" if BACKENDS["numpy"].installed() else "scalar"
 

@@ -1,5 +1,5 @@
 # Generated from docs/part5/35-judging.md
-# Edit the book, then run scripts/tangle.py. Digest: 0c12237f4402-c719381c8e1c
+# Edit the book, then run scripts/tangle.py. Digest: c55b290b2ef9-c719381c8e1c
 """Asking a model many questions, and judging its replies."""
 
 import math
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from microgpt.engine import Engine
+from microgpt.inference.generate import choose_each
 from microgpt.sample import Chooser
 from microgpt.text.modes import LINES
 from microgpt.text.sums import Question
@@ -54,12 +55,14 @@ def side_by_side(
         if not np.isfinite(logits).all():
             raise ValueError("the model's scores overflow: train at a lower rate")
         logits[:, list(tokenizer.silent)] = -math.inf
+        due = [z for z, (prompt, _) in zip(logits, going) if place >= len(prompt)]
+        drawn = iter(choose_each([choose] * len(due), due))
         tokens = {}  # to be read next, by row
         for row, (prompt, reply) in enumerate(going):
             if place < len(prompt):
                 tokens[row] = prompt[place]
             else:
-                reply.append(choose(logits[row]))
+                reply.append(next(drawn))
                 if reply[-1] not in stops and len(reply) < limit:
                     tokens[row] = reply[-1]
         if not tokens or place == engine.config.block_size:

@@ -1,10 +1,15 @@
 # Generated from docs/appendix/model.md
-# Edit the book, then run scripts/tangle.py. Digest: 3295b40c0a36-6ba8fe101140
-"""Drawing quickly from a large vocabulary."""
+# Edit the book, then run scripts/tangle.py. Digest: a85d0e2ab8d5-6ba8fe101140
+"""Drawing quickly from a large vocabulary, or for many texts."""
 
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+
+from microgpt.sample import Chooser
 
 MANY_TOKENS = 2000
 BLOCK = 256
@@ -22,9 +27,9 @@ def pinned(odds: Any, pin: float) -> int:
 
 
 @np.errstate(over="ignore")
-def odds_of(logits: Any, temperature: float) -> Any:
+def odds_of(logits: Any, temperature: Any) -> Any:
     """The probabilities, before they are divided by their total."""
-    odds = logits - logits.max()
+    odds = logits - logits.max(axis=-1, keepdims=True)
     odds /= temperature
     return np.exp(odds, out=odds)
 
@@ -56,3 +61,25 @@ def draw(logits: Any, pin: float, temperature: float, top_k: int, top_p: float) 
         return pinned(odds_of(logits, temperature), pin)
     ids = survivors(logits, temperature, top_k, top_p)
     return int(ids[pinned(odds_of(logits[ids], temperature), pin)])
+
+
+@dataclass
+class Untrimmed:
+    """A chooser that may draw any token, at a `temperature` above 0."""
+
+    choose: Chooser
+    rng: random.Random
+    temperature: float
+
+    def __call__(self, logits: Sequence[float]) -> int:
+        return self.choose(logits)
+
+
+def draw_each(choosers: list[Untrimmed], logits: Any) -> list[int]:
+    """The token that each of `choosers` would pick from its own row of `logits`."""
+    temperatures = np.array([chooser.temperature for chooser in choosers])
+    pins = np.array([chooser.rng.random() for chooser in choosers])
+    odds = odds_of(np.asarray(logits), temperatures[:, None])
+    ends = (odds / odds.sum(axis=1, keepdims=True)).cumsum(axis=1)
+    passed = ends <= pins[:, None] * ends[:, -1:]
+    return list(passed.sum(axis=1).tolist())

@@ -1,5 +1,5 @@
 # Generated from docs/part2/20-steering.md
-# Edit the book, then run scripts/tangle.py. Digest: 9934f3bf6456-d3335f3ff4bf
+# Edit the book, then run scripts/tangle.py. Digest: 01d0a78918ab-d3335f3ff4bf
 """From a prompt to text, in a stream or many at once."""
 
 import math
@@ -16,7 +16,7 @@ from microgpt.text.corpus import overlapping_windows
 from microgpt.text.modes import LINES, Mode
 from microgpt.tokenizer import Tokenizer
 from microgpt.inference.drafts import Drafting
-from microgpt.inference.draw import MANY_TOKENS, draw
+from microgpt.inference.draw import MANY_TOKENS, Untrimmed, draw, draw_each
 
 
 def trimmed(
@@ -56,6 +56,8 @@ def steered(
         ends = np.cumsum(trimmed(logits, temperature, top_k, top_p))
         return int(np.searchsorted(ends, rng.random() * ends[-1], side="right"))
 
+    if temperature > 0 and not top_k and top_p == 1:
+        return Untrimmed(choose, rng, temperature)
     return choose
 
 
@@ -150,8 +152,9 @@ class Writing:
         stops = self.tokenizer.stops
         for length in range(min(room + 1, self.max_tokens)):
             rows = []
-            for row, (i, z) in enumerate(zip(list(going), self.allowed(logits))):
-                if (token := choosers[i](z)) in stops:
+            drawn = choose_each([choosers[i] for i in going], self.allowed(logits))
+            for row, (i, token) in enumerate(zip(list(going), drawn)):
+                if token in stops:
                     ended[i] = self.tokenizer.decode(going.pop(i))
                 else:
                     going[i].append(token)
@@ -161,3 +164,11 @@ class Writing:
             decoder = decoder.fork(rows) if len(rows) < len(logits) else decoder
             logits = decoder.feed([tokens[-1:] for tokens in going.values()])
         return ended
+
+
+def choose_each(choosers: list[Chooser], logits: Any) -> list[int]:
+    """The token that each of `choosers` picks from its own row of `logits`."""
+    untrimmed = [choose for choose in choosers if isinstance(choose, Untrimmed)]
+    if len(untrimmed) == len(choosers) > 1 and len(logits[0]) < MANY_TOKENS:
+        return draw_each(untrimmed, logits)
+    return [choose(z) for choose, z in zip(choosers, logits)]

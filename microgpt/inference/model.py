@@ -1,5 +1,5 @@
 # Generated from docs/appendix/model.md
-# Edit the book, then run scripts/tangle.py. Digest: 1c37d0451dec-e414e825439f
+# Edit the book, then run scripts/tangle.py. Digest: 3d3b434b1c4b-e414e825439f
 """A trained model, ready to be used."""
 
 import itertools
@@ -8,11 +8,12 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from microgpt.backends import choose_engine, start_engine
+from microgpt.engine import Engine
 from microgpt.errors import public
 from microgpt.inference.answers import Accuracy, accuracy
 from microgpt.inference.conversation import Conversation
@@ -80,12 +81,15 @@ class Model:
         if name != "numba":
             expand_in_place(checkpoint.weights)
         self._start = partial(start_engine, config=self.config, device=device, say=say)
-        self.engine = self._start(name, weights=checkpoint.weights)
         self.results: dict[str, Any] = {}
         self._engine_name = name
         self._may_change_engine = engine == "auto" and name == "numpy"
         self._is_large = model_size(self.config) >= LARGE_MODEL
         self._may_draft = draft and self._is_large and "format" not in checkpoint.run
+
+    @cached_property
+    def engine(self) -> Engine:
+        return self._start(self._engine_name, weights=self.checkpoint.weights)
 
     def __repr__(self) -> str:
         return f"<Model of {self.mode}, {model_size(self.config):,} parameters>"

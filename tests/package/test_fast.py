@@ -14,7 +14,7 @@ from microgpt.config import Config
 from microgpt.inference import model as models
 from microgpt.inference.drafts import LONGEST, Drafting, looked_up
 from microgpt.inference.draw import MANY_TOKENS, draw, survivors
-from microgpt.inference.generate import steered, trimmed
+from microgpt.inference.generate import choose_each, steered, trimmed
 from microgpt.storage.checkpoint import Checkpoint
 from microgpt.tokenizer import Tokenizer
 
@@ -135,6 +135,32 @@ def test_a_quick_draw_is_the_plain_one(logits):
         assert np.isfinite(logits[ends]).all()
         if steering[0] >= 1 and steering[1] < len(p) and steering[2] < 1:
             assert survivors(logits, *steering).tolist() == np.flatnonzero(p).tolist()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("size", [2, 27, 300, MANY_TOKENS])
+@pytest.mark.parametrize("tail", [(0, 1), (2, 1), (0, 0.5)])
+def test_drawing_for_many_texts_is_drawing_for_each(size, tail):
+    logits = np.random.default_rng(0).normal(0, 3, (200, size))
+    logits[::3, 0] = logits[1::3, -1] = -np.inf
+
+    def choosers(temperatures):
+        rngs = [random.Random(seed) for seed in range(7)]  # each is shared by many
+        pairs = zip(itertools.cycle(rngs), temperatures * 50, strict=False)
+        return [steered(rng, temperature, *tail) for rng, temperature in pairs]
+
+    for temperatures in [1e-310, 0.05, 0.8, 50], [0, 1, 1, 1]:
+        pairs = zip(choosers(temperatures), logits, strict=True)
+        expected = [choose(z) for choose, z in pairs]
+        assert choose_each(choosers(temperatures), logits) == expected
+
+
+def test_no_engine_starts_for_work_that_needs_none(monkeypatch, tmp_path):
+    monkeypatch.setattr(models, "start_engine", lambda *a, **k: pytest.fail("started"))
+    model = tiny()
+    model.save(tmp_path / "m.safetensors")
+    model.export(tmp_path / "m.gguf")
+    assert model.info()["arch"] == "llama"
 
 
 def test_a_large_model_scores_the_same_in_pieces(drafts):
