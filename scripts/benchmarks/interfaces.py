@@ -3,31 +3,38 @@
     python -m scripts.benchmarks.interfaces LIST TEXT [--only WORD...] [--keep FOLDER]
 
 The large inputs are the two files and SmolLM2. The small ones are a hundredth of each
-file, and the default model of the list. It prints a table in Markdown, and needs Linux
-or macOS.
+file, and the default model of the list. It prints a table in Markdown, and needs the
+extras `fast` and `hub`, and Linux or macOS.
 """
 
 import argparse
 import json
 import os
-import shlex
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import chdir
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from scripts.book.pages import ROOT
 
 SCALE = 100
+SIZES = {"small": 1, "large": SCALE}
+ENOUGH = 2  # seconds
 LARGE_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-TRAINED = {"words": "../large/list", "prose": "../large/text"}  # as `train` makes them
-COLUMNS = ["Job", "Size, times", "Command, s", "Time, times", "Peak, MB"]
-COLUMNS += ["Call, s", "Its time, times"]
+OUT = "-o out --force"
+PREPARING = [
+    f"train list --engine numba --steps 2 {OUT}",
+    "chat ../large/model --say {item} --max-tokens 1",
+    "train ../large/list -o ../words --resume",
+    "train ../large/text -o ../prose --resume",
+]
+COLUMNS = ["Job", "Input", "Command, s", "Its peak, MB", "Call, s"]
 
 
 class Inputs:
@@ -39,7 +46,15 @@ class Inputs:
         self.api = api
         self.n = n
         self.message = Path("message").read_text("utf-8")
-        self.load = cache(api.load)
+        self.item = Path("item").read_text("utf-8")
+        self.loading = 0.0  # seconds, which count for no call but `api.load`
+
+    def load(self, name: str) -> Any:
+        start = time.perf_counter()
+        model = self.api.load(name)
+        model.engine.decoder()
+        self.loading += time.perf_counter() - start
+        return model
 
     def train(self, file: str, **settings: Any) -> object:
         return self.api.train(file, "out", force=True, quiet=True, **settings)
@@ -57,7 +72,6 @@ class Job(NamedTuple):
     call: Callable[[Inputs], object] | None
 
 
-OUT = "-o out --force"
 JOBS = [
     Job("`--help`", "", "--help", None),
     Job("The lesson", "list", "--data list", None),
@@ -123,7 +137,7 @@ JOBS = [
     Job(
         "`chat`, SmolLM2",
         "message",
-        "chat ../large/model --say {message} --max-tokens 1",
+        "chat ../large/model --say={message} --max-tokens 1",
         lambda i: i.load("../large/model").chat(max_tokens=1).say(i.message),
     ),
     Job("`load`", "model", None, lambda i: i.api.load("model")),
@@ -131,14 +145,14 @@ JOBS = [
     Job(
         "`chat`, first token",
         "model",
-        "chat model --say Haus --max-tokens 1",
-        lambda i: list(i.load("model").chat(max_tokens=1).stream("Haus")),
+        "chat model --say {item} --max-tokens 1",
+        lambda i: list(i.load("model").chat(max_tokens=1).stream(i.item)),
     ),
     Job(
         "`inspect`",
         "model",
-        "inspect model 'Hausaufgaben'",
-        lambda i: i.load("model").inspect("Hausaufgaben"),
+        "inspect model {item}",
+        lambda i: i.load("model").inspect(i.item),
     ),
     Job(
         "`export`, folder",
@@ -158,8 +172,9 @@ JOBS = [
 
 def write_inputs(folder: Path, items: list[str], text: str, n: int) -> None:
     """Fill `folder` with `n` hundredths of the inputs."""
+    item = items[len(items) // 2]
     items = items[:: SCALE // n]
-    cut = [(item[:-3], item[-3:]) for item in items if len(item) > 3]
+    cut = [(word[:-3], word[-3:]) for word in items if len(word) > 3]
     cut = cut[:: max(1, len(cut) // (100 * n))][: 100 * n]
     rows = {
         "sft": [{"prompt": a, "completion": b} for a, b in cut],
@@ -168,8 +183,9 @@ def write_inputs(folder: Path, items: list[str], text: str, n: int) -> None:
     }
     files = {name: "\n".join(map(json.dumps, some)) for name, some in rows.items()}
     files |= {"list": "\n".join(items), "text": text[: len(text) * n // SCALE]}
-    folder.mkdir(exist_ok=True)
-    for name, content in (files | {"message": text[: 100 * n]}).items():
+    files |= {"item": item, "message": text[: 100 * n]}
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
         (folder / name).write_text(content, "utf-8")
 
 
@@ -188,17 +204,26 @@ def python(*arguments: str) -> tuple[float, int]:
     return seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
-def link_models(folder: Path) -> None:
-    """Train the two default models, fetch the large one, and give each its names."""
-    with chdir(folder / "small"):
-        for name, data in TRAINED.items():
-            python("-m", "microgpt", "train", data, "-o", f"../{name}", "--resume")
-        fetch = "from microgpt.storage.huggingface.hub import download"
-        python("-c", f"{fetch}; print(download({LARGE_MODEL!r}))")
-        cached = Path("log").read_text("utf-8").splitlines()[-1]
-    for size, model in {"small": folder / "words", "large": cached}.items():
+def microgpt(command: str, n: int) -> tuple[float, int]:
+    """`python`, for one of our commands."""
+    texts = {name: Path(name).read_text("utf-8") for name in ("item", "message")}
+    words = [word.format(n=n, **texts) for word in command.split()]
+    return python("-m", "microgpt", *words)
+
+
+def prepare(folder: Path, items: Path, text: Path) -> None:
+    """Write the inputs, train the default models, and compile the kernels."""
+    from microgpt.storage.huggingface.hub import download
+
+    lines = items.read_text("utf-8").splitlines()
+    models = {"small": folder / "words", "large": download(LARGE_MODEL)}
+    for size, n in SIZES.items():
+        write_inputs(folder / size, lines, text.read_text("utf-8"), n)
         (folder / size / "model").unlink(missing_ok=True)
-        (folder / size / "model").symlink_to(model)
+        (folder / size / "model").symlink_to(models[size])
+    with chdir(folder / "small"):
+        for command in PREPARING:
+            microgpt(command, 1)
 
 
 def size_of(name: str, n: int) -> int:
@@ -209,55 +234,60 @@ def size_of(name: str, n: int) -> int:
     return sum(file.stat().st_size for file in files)
 
 
-def time_command(command: str, n: int, rounds: int) -> tuple[float, int]:
-    """The quickest of some runs of a command."""
-    message = Path("message").read_text("utf-8")
-    words = [word.format(n=n, message=message) for word in shlex.split(command)]
-    return min(python("-m", "microgpt", *words) for _ in range(rounds))
+def quickest(run: Callable[[], tuple[float, int]]) -> tuple[float, int]:
+    """The best of three runs, or of as many as begin within `ENOUGH` seconds."""
+    found = [run()]
+    while len(found) < 3 and sum(seconds for seconds, _ in found) < ENOUGH:
+        found.append(run())
+    return min(found)
 
 
-def time_call(call: Callable[[Inputs], object], n: int, rounds: int) -> float:
-    """The quickest of some calls. The first has to load its model, and others not."""
+def time_command(command: str, n: int) -> tuple[float, int]:
+    return quickest(partial(microgpt, command, n))
+
+
+def time_call(call: Callable[[Inputs], object], n: int) -> float:
     inputs = Inputs(n)
-    times = []
-    for _ in range(rounds):
-        start = time.perf_counter()
+
+    def run() -> tuple[float, int]:
+        start = time.perf_counter() - inputs.loading
         call(inputs)
-        times.append(time.perf_counter() - start)
-    return min(times)
+        return time.perf_counter() - inputs.loading - start, 0
+
+    return quickest(run)[0]
 
 
 def figure(x: float) -> str:
-    """`x` to two significant digits, or whole."""
-    return f"{x:,.0f}" if x >= 10 else f"{x:#.2g}" if x >= 0.001 else "0.000"
+    """`x` to two significant digits, or whole, or to a thousandth."""
+    return f"{x:,.0f}" if x >= 9.95 else f"{x:#.2g}" if x >= 0.01 else f"{x:.3f}"
 
 
-def table(folder: Path, jobs: list[Job], rounds: int) -> list[str]:
+def growth(small: float, large: float) -> str:
+    return f"{figure(small)} to {figure(large)} (×{figure(large / small)})"
+
+
+def table(folder: Path, jobs: list[Job]) -> list[str]:
     """A row for each of `jobs`. The commands go first, while this process is small."""
-    rows = {job.name: dict.fromkeys(COLUMNS, "") | {"Job": job.name} for job in jobs}
 
-    def both(measure: Callable[[int], Any]) -> Any:
+    def both(measure: Callable[[Any, int], Any], what: object) -> list[Any]:
         found = []
-        for size, n in ("small", 1), ("large", SCALE):
+        for size, n in SIZES.items():
             with chdir(folder / size):
-                found.append(measure(n))
-        print(job.name, *found, file=sys.stderr, flush=True)
+                found.append(measure(what, n))
         return found
 
+    rows = []
     for job in jobs:
-        few, many = both(partial(size_of, job.grows))
-        rows[job.name]["Size, times"] = figure(many / few)
+        few, many = both(size_of, job.grows)
+        rows.append([job.name, f"×{figure(many / few)}", "", "", ""])
         if job.command:
-            times, peaks = zip(*both(partial(time_command, job.command, rounds=rounds)))
-            rows[job.name]["Command, s"] = " to ".join(map(figure, times))
-            rows[job.name]["Time, times"] = figure(times[1] / times[0])
-            rows[job.name]["Peak, MB"] = " to ".join(figure(p / 1e6) for p in peaks)
-    for job in jobs:
+            times, peaks = zip(*both(time_command, job.command), strict=True)
+            rows[-1][2] = growth(*times)
+            rows[-1][3] = " to ".join(figure(peak / 1e6) for peak in peaks)
+    for job, row in zip(jobs, rows, strict=True):
         if job.call:
-            times = both(partial(time_call, job.call, rounds=rounds))
-            rows[job.name]["Call, s"] = " to ".join(map(figure, times))
-            rows[job.name]["Its time, times"] = figure(times[1] / times[0])
-    lines = [COLUMNS, ["---"] * len(COLUMNS), *(row.values() for row in rows.values())]
+            row[4] = growth(*both(time_call, job.call))
+    lines = [COLUMNS, ["---"] * len(COLUMNS), *rows]
     return [f"| {' | '.join(line)} |" for line in lines]
 
 
@@ -266,18 +296,14 @@ def main() -> None:
     flags.add_argument("list", type=Path, metavar="LIST")
     flags.add_argument("text", type=Path, metavar="TEXT")
     flags.add_argument("--only", nargs="+", default=[""], help="words in a job's name")
-    flags.add_argument("--rounds", type=int, default=2, help="the quickest counts")
     flags.add_argument("--keep", type=Path, help="a folder for the inputs and models")
     args = flags.parse_args()
-    items = args.list.read_text("utf-8").split("\n")
     jobs = [job for job in JOBS if any(word in job.name for word in args.only)]
     with tempfile.TemporaryDirectory() as name:
         folder = (args.keep or Path(name)).resolve()
-        folder.mkdir(exist_ok=True)
-        for size, n in ("small", 1), ("large", SCALE):
-            write_inputs(folder / size, items, args.text.read_text("utf-8"), n)
-        link_models(folder)
-        print(*table(folder, jobs, args.rounds), sep="\n")
+        with ProcessPoolExecutor(1) as apart:  # so that this process stays small
+            apart.submit(prepare, folder, args.list, args.text).result()
+        print(*table(folder, jobs), sep="\n")
 
 
 if __name__ == "__main__":

@@ -4,10 +4,12 @@ import sys
 
 import pytest
 
+from microgpt import api
+from microgpt.cli import flags
 from microgpt.config import Config
 from microgpt.data import embedded_names
 from microgpt.text.modes import LINES
-from scripts.benchmarks import inference, runs, steps, timing
+from scripts.benchmarks import inference, interfaces, runs, steps, timing
 
 LIST = "\n".join(embedded_names()[:150])
 
@@ -70,3 +72,31 @@ def test_the_table_of_inference_holds_medians_of_turns(monkeypatch):
     assert order == inference.PROGRAMS * 3
     row = {"first_token": 2, "decode": 2, "weight_bytes": 100, "bandwidth_share": 0.2}
     assert table == dict.fromkeys(inference.PROGRAMS, row)
+
+
+def test_every_command_and_every_public_call_is_timed():
+    commands = {job.command.split()[0] for job in interfaces.JOBS if job.command}
+    assert commands == {"--help", "--data", *flags.COMMANDS}
+    called = {
+        n for job in interfaces.JOBS if job.call for n in job.call.__code__.co_names
+    }
+    functions = {name for name in api.__all__ if name.islower()}
+    methods = {
+        name
+        for kind in (api.Model, api.Conversation)
+        for name, member in vars(kind).items()
+        if callable(member) and not name.startswith("_")
+    }
+    assert {"train", "sample", "say"} <= functions | methods <= called
+
+
+def test_a_job_is_timed_as_a_command_and_as_a_call(tmp_path, monkeypatch):
+    monkeypatch.setattr(interfaces, "ENOUGH", 0)
+    for size, n in interfaces.SIZES.items():
+        interfaces.write_inputs(tmp_path / size, embedded_names()[:1000], LIST, n)
+    api.train(tmp_path / "large/list", tmp_path / "words", steps=2, quiet=True)
+    jobs = [job for job in interfaces.JOBS if job.name == "`eval --answers`"]
+    *_, row = interfaces.table(tmp_path, jobs)
+    name, size, *measured = row.strip("| ").split(" | ")
+    assert name == jobs[0].name and 80 < int(size[1:]) < 120
+    assert len(measured) == 3 and all(" to " in cell for cell in measured)
