@@ -31,7 +31,7 @@ EXAMPLE = 8  # characters of the text that are offered as a word to read
 
 def first_word(model: Model, text: str) -> str:
     """The start of `text`, to be offered as a word for `model` to read."""
-    word = text[:EXAMPLE]
+    word = text[:EXAMPLE].partition("\n")[0]  # as the page's field has one line
     while len(model.tokenizer.encode(word)) > shown.longest_shown(model):
         word = word[:-1]
     return word

@@ -18,9 +18,10 @@ from microgpt.text.split import TENTH
 from microgpt.tokenizer import Tokenizer
 from microgpt.training.job import Job
 from microgpt.training.lesson import Lesson
-from microgpt.training.plan import example_length
-from microgpt.training.prepare import mode_for
-from microgpt.training.run import Check, Run
+from microgpt.training.plan import example_length, price
+from microgpt.training.prepare import Beginning, mode_for, planner
+from microgpt.training.run import CHECKS, Check, Run
+from microgpt.training.scaling import Shape
 from microgpt.training.settings import Chosen
 from scripts.browser.picture import Picture, to_score
 from scripts.browser.picture_history import History
@@ -156,6 +157,16 @@ class Fitted(Training):
         return replace(saved, weights=weights, run=saved.run | {"checks": []})
 
 
+def fewer_steps(planned: Beginning) -> Chosen:
+    """The steps that the budget pays for, if fine-tuning has `planned` for more."""
+    size, settings = planned.size, planned.settings
+    shape = Shape(settings.n_layer, settings.n_embd)
+    tokens = BUDGET / price(size, shape, settings.block_size)
+    per_step = settings.batch_size * example_length(size, settings.block_size)
+    steps = max(CHECKS, round(tokens / per_step))
+    return {"steps": steps} if steps < settings.steps else {}
+
+
 class Further(Fitted):
     """The run of `microgpt train --init`, from an opened model."""
 
@@ -165,11 +176,13 @@ class Further(Fitted):
         mode = mode_for(text, chosen, None)  # as the page says, and not the base's
         if mode.name != base.mode:
             chosen = chosen | {"mode": mode.name}
-        affordable = round(CHECK_BUDGET / cost(base.config))
-        scored = min(MAX_SCORED, max(FEWEST_SCORED, affordable))
+        scored = round(CHECK_BUDGET / cost(base.config))
+        scored = min(MAX_SCORED, max(FEWEST_SCORED, scored))
         if (fraction := SPARE * scored / len(text)) < TENTH:
             # A job scores its base at once, and on all that it holds out.
             chosen = chosen | {"val_fraction": fraction}
+        if "steps" not in chosen:
+            chosen = chosen | fewer_steps(planner(text, chosen, base)(BUDGET))
         job = Job(text, chosen, base, engine=ENGINE, budget=BUDGET)
         self.unsure = job.notes["unsure"]
         self.adopt(job, scored)

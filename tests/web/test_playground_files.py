@@ -56,7 +56,8 @@ def check_is_the_packages_model(opened, path):
     )
     assert not written["has_list"]
     seen = playground.inspect(prompt, [], None)
-    assert prompt and seen["ids"][1:] == wanted.tokenizer.encode(prompt)
+    assert prompt and "\n" not in prompt
+    assert seen["ids"][1:] == wanted.tokenizer.encode(prompt)
     return found
 
 
@@ -155,3 +156,14 @@ def test_a_base_with_no_record_of_its_reading_is_said_to_be_unsure(opened):
         playground, _ = opened(path.read_bytes())
         first = playground.begin(None, "further", {"steps": "1"})
         assert first["unsure"] == unsure and 0 < first["held_out_tokens"] < 6000
+
+
+def test_a_larger_model_is_given_fewer_steps_so_that_it_takes_no_longer(opened):
+    work = []
+    for width in 64, 128:
+        sizes = SMALL | dict(steps=1, batch_size=1, n_layer=4, n_embd=width)
+        base = train(text=NAMES, **sizes).checkpoint
+        first = opened(b"".join(to_bytes(base)))[0].begin(None, "further", {})
+        settings = first["settings"]
+        work.append(first["parameters"] * settings["steps"] * settings["batch_size"])
+    assert work[1] < 1.5 * work[0]  # with four times the parameters
