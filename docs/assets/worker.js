@@ -4,9 +4,9 @@ import { loadPyodide } from "./pyodide/pyodide.mjs";
 const url = (path) => new URL(path, import.meta.url).href;
 
 // An import statement cannot wait for a promise, so this request blocks the worker.
-function downloadNumpy() {
+function downloadWheel(name) {
   const request = new XMLHttpRequest();
-  request.open("GET", url("pyodide/numpy.whl"), false);
+  request.open("GET", url(`pyodide/${name}.whl`), false);
   request.responseType = "arraybuffer";
   try {
     request.send();
@@ -36,7 +36,7 @@ async function start() {
   pyodide.unpackArchive(code, "zip", { extractDir: "/book" });
   pyodide.runPython("import importlib; importlib.invalidate_caches()");
   const worker = pyodide.pyimport("scripts.browser.worker");
-  worker.start(downloadNumpy);
+  worker.start(downloadWheel);
   return worker.serve;
 }
 

@@ -1,4 +1,4 @@
-"""The Python side of docs/assets/worker.js: calls by name, and NumPy on demand."""
+"""The Python side of docs/assets/worker.js: calls by name, and wheels on demand."""
 
 import importlib
 import inspect
@@ -15,27 +15,29 @@ from types import ModuleType
 from typing import Any
 from zipfile import ZipFile
 
+from scripts.browser.wheels import WHEELS
+
 
 @dataclass
-class NumpyOnDemand:
-    """The last import hook: it is asked for NumPy only until that is unpacked."""
+class WheelsOnDemand:
+    """The last import hook: it is asked for a library only until that is unpacked."""
 
-    download: Callable[[], Any]  # gives the wheel as a JavaScript buffer, or None
+    download: Callable[[str], Any]  # gives a wheel as a JavaScript buffer, or None
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name != "numpy":
+        if name not in WHEELS:
             return None
-        if (wheel := self.download()) is None:
-            raise ImportError("NumPy could not be downloaded. Try again.", name=name)
+        if (wheel := self.download(name)) is None:
+            raise ImportError(f"{name} could not be downloaded. Try again.", name=name)
         ZipFile(io.BytesIO(wheel.to_bytes())).extractall(sysconfig.get_path("platlib"))
         importlib.invalidate_caches()
         return PathFinder.find_spec(name)
 
 
-def start(download: Callable[[], Any]) -> None:
-    sys.meta_path.append(NumpyOnDemand(download))
+def start(download: Callable[[str], Any]) -> None:
+    sys.meta_path.append(WheelsOnDemand(download))
 
 
 def encode(value: object) -> str:

@@ -1,7 +1,7 @@
 """The Markdown extension that renders every fence, as the book's scanner reads it."""
 
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from html import escape
 from urllib.parse import quote
@@ -16,6 +16,7 @@ from scripts.book.chunks import Book
 from scripts.book.fences import Fence, scan
 from scripts.web.coloring import colored, highlight, in_lines, link, linked, pasteable
 from scripts.web.examples import TRAINERS, shown_errors, trains
+from scripts.web.obstacles import is_playable
 
 KINDS = {  # by language: the block's class and its label
     "pycon": ("example", "Example"),
@@ -23,15 +24,6 @@ KINDS = {  # by language: the block's class and its label
     "console": ("session", "Shell"),
     "sh": ("session", "Shell"),
 }
-LIVE_PAGES = tuple(f"docs/part{n}/" for n in (1, 2, 4, 5))  # III needs more than NumPy
-
-
-def is_live(fence: Fence) -> bool:
-    """Whether a block gets a Run or a Check button."""
-    if fence.options.keys() & {"needs", "skip"}:
-        return False
-    is_example = fence.language == "pycon" and fence.page.startswith(LIVE_PAGES)
-    return is_example or "exercise" in fence.options
 
 
 def code_path(page: str) -> str:
@@ -55,6 +47,7 @@ class Blocks(Extension):
     page: str
     url: Callable[[str], str]  # of any file under docs/, as seen from this page
     title: Callable[[str], str]  # of any page
+    obstacles: Iterator[str] = iter(())  # one for each playable block that is to come
     trainers: set[str] = field(default_factory=TRAINERS.copy)  # on this page so far
 
     def extendMarkdown(self, md: Markdown) -> None:
@@ -116,9 +109,11 @@ class Blocks(Extension):
             return {"class": "block source"}, self.listing(fence)
         kind, label = KINDS.get(fence.language, ("plain", "Text"))
         attributes = {"class": f"block {kind}"}
-        if is_live(fence):
+        obstacle = next(self.obstacles) if is_playable(fence) else ""
+        is_live = is_playable(fence) and not obstacle
+        if is_live:
             attributes["data-code"] = self.url(code_path(self.page))
-        if is_live(fence) and fence.language == "pycon":
+        if is_live and fence.language == "pycon":
             attributes["data-raises"] = " ".join(shown_errors(fence))
             if trains(fence, self.trainers):
                 attributes["data-trains"] = ""
@@ -129,6 +124,8 @@ class Blocks(Extension):
         elif "solution" in fence.options:
             label = "One way to write it"
         label = escape(fence.options.get("title", label))
+        if obstacle:
+            label += f" · does not run in a browser: needs {escape(obstacle)}"
         return attributes, frame(label, colored(fence), pasteable(fence))
 
 

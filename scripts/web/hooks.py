@@ -15,12 +15,13 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 from scripts.book.chunks import Book, load
 from scripts.book.errors import BookError
 from scripts.book.listing import listing
-from scripts.book.pages import all_pages, is_chapter, read_fences
+from scripts.book.pages import all_pages, read_fences
 from scripts.exercises.catalog import catalog
 from scripts.web import codemirror, katex, npm, runtime
-from scripts.web.blocks import Blocks, code_path, download_path, is_live
+from scripts.web.blocks import Blocks, code_path, download_path
 from scripts.web.drawings import drawings
 from scripts.web.figures import Figures
+from scripts.web.obstacles import obstacles
 
 log = logging.getLogger("mkdocs.hooks")
 
@@ -28,6 +29,7 @@ log = logging.getLogger("mkdocs.hooks")
 book: Book
 listings: dict[str, str]
 checks: dict[str, str]
+needs: dict[str, list[str]]  # by page: what keeps each playable block from running
 
 
 def root_of(config: MkDocsConfig) -> Path:
@@ -35,7 +37,7 @@ def root_of(config: MkDocsConfig) -> Path:
 
 
 def on_files(files: Files, config: MkDocsConfig) -> None:
-    global book, listings, checks
+    global book, listings, checks, needs
     root = root_of(config)
     npm.install()
     for uri, source in (katex.served_files() | runtime.served_files()).items():
@@ -43,18 +45,18 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
     for uri, text in codemirror.generated_files().items():
         files.append(File.generated(config, uri, content=text))
 
-    book, listings = load(root), {}
+    book, listings, needs = load(root), {}, {}
     code = runtime.archive(root, book)
     files.append(File.generated(config, "assets/code.zip", content=code))
     checks = {name: exercise.checks for name, exercise in catalog(root).items()}
     for page in all_pages(root):
-        fences = read_fences(root, page)
-        if any(map(is_live, fences)):
-            known = is_chapter(page) and page in book.pages
-            code = runtime.archive(root, book.through(page) if known else book)
+        known = runtime.known_at(book, page)
+        needs[page] = list(obstacles(root, known, page).values())
+        if "" in needs[page]:
+            code = runtime.archive(root, known)
             uri = code_path(page).removeprefix("docs/")
             files.append(File.generated(config, uri, content=code))
-        for fence in fences:
+        for fence in read_fences(root, page):
             if "listing" in fence.options:
                 path = download_path(fence)
                 listings[path] = listing(book, fence)
@@ -76,7 +78,7 @@ def on_page_markdown(_: str, page: Page, config: MkDocsConfig, files: Files) -> 
     name = f"docs/{page.file.src_uri}"
     config["markdown_extensions"] = [
         *(other for other in config.markdown_extensions if isinstance(other, str)),
-        Blocks(book, listings, checks, name, url, title),
+        Blocks(book, listings, checks, name, url, title, iter(needs.get(name, []))),
         Figures(name, lambda: drawings(root_of(config))),
     ]
 

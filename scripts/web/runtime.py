@@ -1,4 +1,4 @@
-"""What Python in the browser is made of: Pyodide, NumPy and the book's own code."""
+"""What Python in the browser is made of: Pyodide, libraries and the book's own code."""
 
 import hashlib
 import subprocess
@@ -9,7 +9,8 @@ from pathlib import Path
 from scripts.book.chunks import PACKAGE, Book
 from scripts.book.errors import BookError
 from scripts.book.package import modules
-from scripts.book.pages import ROOT
+from scripts.book.pages import ROOT, is_chapter
+from scripts.browser.wheels import PYTHON, WHEELS
 from scripts.browser.zipping import zipped
 from scripts.web.npm import MODULES
 
@@ -17,10 +18,6 @@ PYODIDE = [
     *("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm"),
     *("pyodide-lock.json", "python_stdlib.zip"),
 ]
-
-# The wheel must suit the Pyodide of package.json: see "info" in its pyodide-lock.json.
-NUMPY = "numpy==2.6.0 --python-version=3.14 --platform=pyemscripten_2026_0_wasm32"
-NUMPY_SHA256 = "25d2d483a1f15de63ea4a840f2ba0995bcf6e752a51394d67d3460632022a7fc"
 
 SCRIPTS = [  # scripts/browser, and what it imports
     "scripts/__init__.py",
@@ -31,18 +28,20 @@ SCRIPTS = [  # scripts/browser, and what it imports
 STANDINS = ["regex", "safetensors"]  # libraries with no wheel for Pyodide
 
 
-def numpy_wheel() -> Path:
-    """NumPy for Pyodide, which is fetched once."""
-    wheel = ROOT / ".cache" / "wheels" / f"numpy-{NUMPY_SHA256[:16]}.whl"
+def wheel_of(name: str) -> Path:
+    """A library for Pyodide, which is fetched once."""
+    version, sha256, platform = WHEELS[name]
+    wheel = ROOT / ".cache" / "wheels" / f"{name}-{sha256[:16]}.whl"
     if wheel.exists():
         return wheel
     wheel.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=wheel.parent) as folder:
-        command = f"-m pip download --quiet --no-deps --only-binary=:all: {NUMPY}"
+        command = "-m pip download --quiet --no-deps --only-binary=:all:"
+        command += f" {name}=={version} --python-version={PYTHON} --platform={platform}"
         if subprocess.run([sys.executable, *command.split()], cwd=folder).returncode:
-            raise BookError("pip could not fetch NumPy, with the error above")
+            raise BookError(f"pip could not fetch {name}, with the error above")
         (fetched,) = Path(folder).iterdir()
-        if hashlib.sha256(fetched.read_bytes()).hexdigest() != NUMPY_SHA256:
+        if hashlib.sha256(fetched.read_bytes()).hexdigest() != sha256:
             raise BookError(f"{fetched.name} does not have the expected SHA-256")
         return fetched.replace(wheel)
 
@@ -50,7 +49,12 @@ def numpy_wheel() -> Path:
 def served_files() -> dict[str, Path]:
     """What a browser needs, by its path in the site."""
     files = {f"assets/pyodide/{name}": MODULES / "pyodide" / name for name in PYODIDE}
-    return files | {"assets/pyodide/numpy.whl": numpy_wheel()}
+    return files | {f"assets/pyodide/{name}.whl": wheel_of(name) for name in WHEELS}
+
+
+def known_at(book: Book, page: str) -> Book:
+    """The book as a page's examples see it."""
+    return book.through(page) if is_chapter(page) and page in book.pages else book
 
 
 def archive(root: Path, book: Book) -> bytes:

@@ -5,12 +5,14 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from scripts.book.chunks import load
 from scripts.book.pages import ROOT, is_chapter, nav_pages, read_fences, short_name
 from scripts.browser.live import CUT, LIMIT
 from scripts.doctests.steps import Step, read_steps
 from scripts.exercises.catalog import catalog
-from scripts.web.blocks import is_live
 from scripts.web.examples import trains
+from scripts.web.obstacles import obstacles
+from scripts.web.runtime import known_at
 
 ONE = """
     # One
@@ -235,9 +237,9 @@ def test_an_earlier_example_that_fails_is_named_and_tried_again(page, blocks):
     first.write("import numpy as np")
     second.write("basket = np.ones(2)")
     page.context.route("**/numpy.whl", lambda route: route.fulfill(status=503))
-    assert "NumPy could not be downloaded" in first.run()
+    assert "numpy could not be downloaded" in first.run()
     expect(first.status).to_have_text("Failed with ImportError.")
-    assert "NumPy could not be downloaded" in third.run("len(basket)")
+    assert "numpy could not be downloaded" in third.run("len(basket)")
     expect(third.status).to_contain_text("Not run, because example 1 failed.")
     third.status.get_by_role("link").click()
     expect(page.locator(":target .block-head")).to_have_text("Example 1")
@@ -266,6 +268,11 @@ def test_an_error_that_the_page_shows_is_no_failure(page, url):
     expect(first.status).to_have_text("It raised an error, as it is meant to.")
     first.write("int(two)")
     assert "NameError" in second.run()
+
+
+def test_an_example_that_cannot_run_says_why(page, blocks):
+    block = page.locator(".block:not(:has(.live-bar))", has_text="import torch")
+    expect(block).to_contain_text("does not run in a browser: needs PyTorch")
 
 
 def test_an_example_that_trains_says_so_beforehand(page, url):
@@ -494,12 +501,15 @@ def test_without_javascript_every_block_can_be_read(browser, url):
 
 
 @pytest.mark.parametrize(
-    "chapter", ["part1/03-autograd", "part2/13-arrays", "part4/29-llama"]
+    "chapter",
+    ["part1/03-autograd", "part2/13-arrays", "part4/29-llama", "reference/model-file"],
 )
 def test_a_real_chapter_does_what_it_shows(page, site_url, chapter):
     page.goto(f"{site_url}{chapter}/")
     page.evaluate("document.querySelectorAll('details').forEach((d) => d.open = true)")
-    fences = list(filter(is_live, read_fences(ROOT, f"docs/{chapter}.md")))
+    path = f"docs/{chapter}.md"
+    needs = obstacles(ROOT, known_at(load(ROOT), path), path)
+    fences = [fence for fence, need in needs.items() if not need]
     assert fences
     exercises = catalog(ROOT)
     found = map(Block, page.locator(".block:has(.live-bar)").all())

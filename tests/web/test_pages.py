@@ -23,7 +23,7 @@ FORMULAS = r"""() => {
   const failed = ".katex-error, .arithmatex:not(:has(.katex))";
   const found = [...document.querySelectorAll(failed)].map((e) => e.textContent);
   const prose = document.querySelector("article").cloneNode(true);
-  prose.querySelectorAll("pre, code, textarea, style, script, .katex")
+  prose.querySelectorAll("pre, code, textarea, .cm-line, style, script, .katex")
     .forEach((element) => element.remove());
   const bare = prose.textContent.match(/\$\S*[\\^_$]\S*|\\[a-z]+/g);
   return [...found, ...bare ?? []];
@@ -32,7 +32,8 @@ OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clie
 # A formula that scrolls can look whole without its end. Only output in columns may.
 CUT_OFF = """() => {
   const formulas = [...document.querySelectorAll("div.arithmatex")];
-  const lines = [...document.querySelectorAll(".block .line:not(.columns), textarea")];
+  const wrapping = ".block .line:not(.columns), textarea, .cm-scroller";
+  const lines = [...document.querySelectorAll(wrapping)];
   return [...formulas, ...lines]
     .filter((element) => element.scrollWidth > element.clientWidth)
     .map((element) => (element.querySelector("annotation") ?? element).textContent);

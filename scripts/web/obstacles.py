@@ -1,0 +1,157 @@
+"""Which examples and exercises can run in a browser, and what each other one needs."""
+
+import ast
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+
+from scripts.book.chunks import PACKAGE, Book
+from scripts.book.fences import Fence
+from scripts.book.package import modules
+from scripts.book.pages import read_fences
+from scripts.browser.wheels import WHEELS
+from scripts.doctests.steps import read_steps
+from scripts.exercises.catalog import read_exercise
+from scripts.web.runtime import STANDINS
+
+PRESENT = {PACKAGE, *WHEELS, *sys.stdlib_module_names}
+SHELL = "a shell"
+WORDS = {  # for what a browser lacks. Only the first that a block needs is named.
+    "huggingface_hub": "a download",
+    "torch": "PyTorch",
+    "numba": "Numba",
+    "concurrent": "threads",
+    "threading": "threads",
+    "multiprocessing": "processes",
+    "subprocess": SHELL,
+}
+FILE_NAME = re.compile(r"[\w-]+\.\w+")
+SCOPES = ast.FunctionDef, ast.ClassDef, ast.Lambda, ast.comprehension
+
+
+def is_playable(fence: Fence) -> bool:
+    """Whether a block is of a kind that gets a Run or a Check button."""
+    is_kind = fence.language == "pycon" or "exercise" in fence.options
+    return is_kind and "skip" not in fence.options
+
+
+def statements(fence: Fence) -> Iterator[ast.stmt]:
+    for step in read_steps(fence):
+        try:
+            yield from ast.parse(step.source).body
+        except SyntaxError:  # which an example may mean to show
+            continue
+
+
+def imports(nodes: Iterable[ast.AST]) -> Iterator[str]:
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            yield node.module
+            if node.module.startswith(PACKAGE):  # each name may be a module
+                yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+@cache
+def loaded_with(module: str) -> list[str]:
+    """What a module's text imports at once. For the rest, a block says `needs=`."""
+    return list(imports(ast.parse(module).body))
+
+
+def lacking(fence: Fence, code: list[ast.stmt], package: dict[str, str]) -> str:
+    """What a block needs that a browser lacks, itself or through the package, or ""."""
+    own = set(imports(node for statement in code for node in ast.walk(statement)))
+    own.update(filter(None, fence.options.get("needs", "").split(",")))
+    names, waiting = set(), list(own)
+    while waiting:
+        if (name := waiting.pop()) not in names:
+            names.add(name)
+            waiting += loaded_with(package.get(name.replace(".", "/") + ".py", ""))
+    libraries = {name.partition(".")[0] for name in names - {*STANDINS}} - PRESENT
+    # A browser can import `threading`, but a block that does so means to use it.
+    libraries |= {name.partition(".")[0] for name in own} & WORDS.keys()
+    words = [text for library, text in WORDS.items() if library in libraries]
+    return [*words, *(f"the {name} library" for name in sorted(libraries)), ""][0]
+
+
+def bound(node: ast.AST) -> Iterator[str]:
+    """The names that a statement gives a value at the prompt."""
+    match node:
+        case ast.FunctionDef(name) | ast.ClassDef(name) | ast.Name(name, ast.Store()):
+            yield name
+        case ast.alias(name, other):
+            yield other or name.partition(".")[0]
+    if not isinstance(node, SCOPES):
+        for child in ast.iter_child_nodes(node):
+            yield from bound(child)
+
+
+def read(statement: ast.stmt) -> set[str]:
+    """The names whose values a statement takes from the prompt."""
+    nodes = list(ast.walk(statement))
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    own = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    own |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+    if isinstance(statement, ast.AugAssign):
+        return {name.id for name in names}
+    if isinstance(statement, ast.Assign):  # as in x = f(x)
+        own -= set(bound(statement))
+    return {name.id for name in names if isinstance(name.ctx, ast.Load)} - own
+
+
+def files(statement: ast.stmt) -> set[str]:
+    """The strings in a statement that could be the names of files."""
+    constants = (n.value for n in ast.walk(statement) if isinstance(n, ast.Constant))
+    return {c for c in constants if isinstance(c, str) and FILE_NAME.fullmatch(c)}
+
+
+class Above:
+    """What the blocks so far have left, of which a browser has only a part."""
+
+    def __init__(self) -> None:
+        self.needs: dict[str, str] = {}  # by the name of a variable or a file
+
+    def shell(self, fence: Fence) -> None:
+        for step in read_steps(fence):
+            for name in FILE_NAME.findall(step.source):
+                self.needs.setdefault(name, SHELL)
+
+    def example(self, code: list[ast.stmt], need: str) -> str:
+        """What an example needs: `need`, or else that of a block that it builds on."""
+        own: set[str] = set()
+        for statement in code:
+            for name in sorted((read(statement) | files(statement)) - own):
+                need = need or self.needs.get(name, "")
+            own.update(bound(statement))
+        for statement in code:
+            is_import = isinstance(statement, ast.Import | ast.ImportFrom)
+            for name in {*bound(statement), *files(statement)}:
+                if need and is_import:  # to import a name again changes nothing
+                    self.needs.setdefault(name, need)
+                else:
+                    self.needs[name] = need
+        return need
+
+
+def obstacles(root: Path, known: Book, page: str) -> dict[Fence, str]:
+    """A page's playable blocks in order, each with what keeps it from running, or "".
+
+    `known` is the book as the page knows it.
+    """
+    fences = read_fences(root, page)
+    package = modules(known) if any(map(is_playable, fences)) else {}
+    found, above = {}, Above()
+    for fence in fences:
+        if fence.language in ("console", "sh") and "skip" not in fence.options:
+            above.shell(fence)
+        elif is_playable(fence) and fence.language == "pycon":
+            code = list(statements(fence))
+            found[fence] = above.example(code, lacking(fence, code, package))
+        elif is_playable(fence):
+            exercise = read_exercise(root, fence)
+            code = ast.parse(exercise.solution).body + ast.parse(exercise.checks).body
+            found[fence] = lacking(fence, code, package)
+    return found
