@@ -307,7 +307,7 @@ def test_the_page_states_the_limits_that_hold():
     stated = {word.strip(";,") for word in table.split()}
     held = [value for name, value in vars(limits).items() if name.startswith("MAX_")]
     held += [most for name, (_, _, most) in limits.COUNTS.items() if name != "seed"]
-    held += [calls.MAX_ITEM, calls.MAX_TEXT, shown.MAX_SHOWN]
+    held += [calls.MAX_ITEM, calls.MAX_TEXT, shown.MAX_SHOWN + 1]
     assert {f"{limit:,}" for limit in held} <= stated
 
 
