@@ -82,7 +82,9 @@ function vector(title, row, label = (i) => i) {
       " ",
       written(x, scale),
     );
-  const key = [written(-scale, scale), h("span"), written(scale, scale)];
+  const signed = row.some((x) => x < 0);
+  const ramp = h("span", { class: signed && "signed" });
+  const key = [written(signed ? -scale : 0, scale), ramp, written(scale, scale)];
   const list = { class: "picture-cells", tabindex: 0, "aria-label": "The numbers" };
   return [
     h(

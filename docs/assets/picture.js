@@ -95,6 +95,7 @@ export function picture(first, ask) {
   let position = null; // of the token that the reader has chosen, or null for the last
   let scored = null; // the question that `outcome` answers
   let typed = false;
+  let spare = null; // a text for a new model, in case it cannot read the reader's
 
   function draw() {
     const followed = Math.min(position ?? Infinity, found.ids.length - 1);
@@ -118,6 +119,20 @@ export function picture(first, ask) {
         : "The token embeddings, ";
     body.hidden = false;
     draw();
+  }
+
+  /** Draw the text. Resolves to what was asked. */
+  async function read() {
+    const given = [text.value, [...off], step];
+    try {
+      show(await ask("inspect", ...given));
+      spare = null;
+      return given;
+    } catch (error) {
+      if (spare === null || error.name !== "Mistake") throw error;
+      [text.value, spare, typed] = [spare, null, false];
+      return read();
+    }
   }
 
   async function score(given) {
@@ -160,9 +175,7 @@ export function picture(first, ask) {
     ),
   );
   const update = w.refresher(body, status, async () => {
-    const given = [text.value, [...off], step];
-    show(await ask("inspect", ...given));
-    await score(given);
+    await score(await read());
   });
 
   function follow(chosen) {
@@ -187,7 +200,7 @@ export function picture(first, ask) {
     update();
   }
   text.oninput = () => {
-    [typed, position] = [true, null];
+    [typed, position, spare] = [true, null, null];
     update();
   };
   new MutationObserver(draw).observe(document.body, {
@@ -213,7 +226,8 @@ export function picture(first, ask) {
     reset(example) {
       time.stop();
       switchAllOn();
-      if (!typed) text.value = example;
+      if (typed) spare = example;
+      else text.value = example;
       [step, position, scored, body.hidden] = [null, null, null, true];
       status.say();
     },

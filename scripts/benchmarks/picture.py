@@ -11,11 +11,10 @@ from playwright.sync_api import Locator, Page, expect, sync_playwright
 
 TRIALS = 7
 LARGEST = {"Layers": 6, "Width": 64, "Heads": 8, "Context": 24, "Steps": 2}
-# name: (the method, its settings, the text to read)
-MODELS: dict[str, tuple[str, dict[str, int], str]] = {
-    "the lesson": ("lesson", {}, "emma"),
-    "the largest, on 5 tokens": ("lesson", LARGEST, "emma"),
-    "the largest, on 24 tokens": ("lesson", LARGEST, "emma" * 5 + "ava"),
+# name: (the lesson's settings, the text to read)
+MODELS: dict[str, tuple[dict[str, int], str]] = {
+    "the lesson": ({}, "emma"),
+    "the largest new model": (LARGEST, "emma" * 5 + "ava"),
 }
 # The milliseconds until the frame after the redraw, and until the loss is there too.
 TIMED = """async (control) => {
@@ -37,8 +36,7 @@ TIMED = """async (control) => {
 }"""
 
 
-def train(page: Page, method: str, settings: dict[str, int]) -> None:
-    page.get_by_label("Method").select_option(method)
+def train(page: Page, settings: dict[str, int]) -> None:
     for name, value in settings.items():
         page.get_by_role("textbox", name=name, exact=True).fill(str(value))
     page.get_by_role("button", name="Train", exact=True).click()
@@ -53,12 +51,11 @@ def timed(controls: list[Locator]) -> list[float]:
 def main() -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for name, (method, settings, text) in MODELS.items():
+        for name, (settings, text) in MODELS.items():
             page = browser.new_page()
             page.goto(sys.argv[1])
-            (box := page.get_by_label("A text to read")).fill(text[:1])
-            train(page, method, settings)
-            box.fill(text)
+            train(page, settings)
+            (box := page.get_by_label("A text to read")).fill(text)
             expect(page.locator("[aria-busy]")).to_have_count(0, timeout=60_000)
             key, _ = timed([box] * TRIALS)
             switch, loss = timed(page.get_by_role("switch").all()[:TRIALS])

@@ -32,7 +32,7 @@ MAX_BARS = 8
 MAX_LOGITS = 128  # tokens whose logits are shown
 MAX_POINTS = 64  # tokens on the map, besides those of the text
 TRAINING_TOKENS = 2_000  # that are scored, where nothing is held out
-SCORING = 1.5e8  # multiply-adds, which a browser does in about half a second
+SCORING = 6e8  # multiply-adds, which a browser does in well under a second
 SHOWN = ("positions", "resid", "attention", "mid", "neurons", "mlp")  # of the hooks
 
 

@@ -17,6 +17,7 @@ AXE = """async () => {
     const { violations } = await axe.run(".picture-body");
     return violations.flatMap(({ nodes }) => nodes.map((node) => node.failureSummary));
 }"""
+ON_TWO_LINES = "(cells) => cells.every((cell) => cell.offsetHeight < 36)"
 ALPHAS = """(canvas) => canvas.getContext("2d")
     .getImageData(0, canvas.height - 1, canvas.width, 1).data
     .filter((_, i) => i % 4 === 3).join(" ")"""
@@ -68,6 +69,7 @@ def test_before_python_starts_every_part_opens_by_keyboard_on_a_phone(page, insi
         detail = inside.get_by_role("group", name=part.get_attribute("aria-label"))
         expect(detail.get_by_role("link").first).to_contain_text("Chapter")
         assert any(numbers(inside))
+        assert inside.locator(".picture-cells li").evaluate_all(ON_TWO_LINES)
         assert page.locator(".widget").evaluate("(e) => e.scrollWidth <= e.clientWidth")
     assert page.evaluate(AXE) == []
     cards[-1].press("Enter")
@@ -129,3 +131,11 @@ def test_the_readers_model_is_drawn_switched_off_and_played_back(page, inside):
     settled(inside)
     wanted = model.inspect("alexandriana")["attention"][0][3][-1]
     assert numbers(inside)[:13] == pytest.approx(wanted, abs=0.001)
+
+    inside.get_by_role("switch", name="The MLP").click()
+    page.get_by_label("Learn from").select_option("pasted")
+    page.get_by_label("Your text").fill("東京\n京都\n大阪")
+    page.get_by_label("Steps").fill("5")
+    page.get_by_role("button", name="Train", exact=True).click()
+    expect(inside.locator(".picture-tokens bdi")).to_have_text(["<>", "東", "京"])
+    expect(inside.get_by_role("switch", checked=False)).to_have_count(0)

@@ -169,9 +169,7 @@ def test_what_the_page_says_of_the_lesson(lesson):
 
     paths = rows(found["paths"])
     assert rightmost(paths[-1]) == set("aeou") != rightmost(paths[0])
-    points = dict(zip(found["tokens"], paths[-1].reshape(-1, 2), strict=True))
-    nearest = min(points.keys() - "i", key=lambda t: math.dist(points[t], points["i"]))
-    assert nearest not in "aeou"
+    assert paths[0].std() < paths[-1].std() / 2
 
     def cost(*off):
         score = lesson.ablate("", [*off], None)
