@@ -10,7 +10,8 @@ import re
 import sys
 import traceback
 from collections.abc import Callable, Iterable
-from types import GeneratorType, ModuleType
+from functools import lru_cache
+from types import CodeType, GeneratorType, ModuleType
 from typing import Any
 
 ANSWER = "<your code>"
@@ -184,6 +185,11 @@ def explain(error: BaseException, quote: Quote, tried: str = "") -> str:
     return "\n".join(lines + getattr(error, "__notes__", causes))
 
 
+@lru_cache(maxsize=256)
+def compiled(checks: str) -> CodeType:
+    return compile(checks, "<checks>", "exec")
+
+
 def run_checks(checks: str, load: Callable[[], Names], quote: Quote) -> list[str]:
     """What is wrong with the names that `load` gives. Nothing at all is a pass.
 
@@ -191,7 +197,7 @@ def run_checks(checks: str, load: Callable[[], Names], quote: Quote) -> list[str
     those before it have shown.
     """
     given: Names = {"__name__": "checks"}
-    exec(compile(checks, "<checks>", "exec"), given)
+    exec(compiled(checks), given)
     steps = [value for name, value in given.items() if name.startswith("check_")]
     if not steps:
         raise ValueError("these checks define no check_ function")

@@ -150,8 +150,10 @@ def imports(tree: ast.Module) -> Iterator[tuple[str, str]]:
             yield bound, f"{origin}import {ast.unparse(alias)}"
 
 
-def names_used(function: str) -> set[str]:
-    return {n.id for n in ast.walk(ast.parse(function)) if isinstance(n, ast.Name)}
+@lru_cache(maxsize=256)
+def names_used(function: str) -> frozenset[str]:
+    nodes = ast.walk(ast.parse(function))
+    return frozenset(node.id for node in nodes if isinstance(node, ast.Name))
 
 
 @lru_cache(maxsize=256)

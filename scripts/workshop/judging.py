@@ -42,11 +42,17 @@ class Verdict:
 
 
 @lru_cache(maxsize=256)
+def stand_in(text: str) -> ast.stmt:
+    """The tree of a function of the book's, which is shared and must not be changed."""
+    return ast.increment_lineno(ast.parse(text), BEYOND).body[0]
+
+
+@lru_cache(maxsize=256)
 def compiled(file: str, source: str, swaps: tuple[tuple[str, str], ...]) -> CodeType:
     """A file's code, with the text of each of `swaps` for the function of its name."""
     tree = ast.parse(source, file)
     for name, text in swaps:
-        function = ast.increment_lineno(ast.parse(text), BEYOND).body[0]
+        function = stand_in(text)
         body = editing.home(tree, name)
         old = editing.definitions(tree, name)
         body[:] = [function if node in old else node for node in body]

@@ -1,0 +1,1 @@
+"""Marking a class's submissions, of the workshop or of the exercises, into a CSV."""

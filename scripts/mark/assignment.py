@@ -1,0 +1,143 @@
+"""What a class was set, from the teacher's own book, and how one answer is judged."""
+
+import ast
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import NamedTuple
+
+from scripts.exercises.catalog import Exercise, catalog
+from scripts.exercises.handout import chapter, stem, worksheet
+from scripts.exercises.judge import judge
+from scripts.workshop import editing
+from scripts.workshop.build import build
+from scripts.workshop.course import Blank, Course, Sources, WorkshopError
+from scripts.workshop.judging import judge_blank
+
+SHORT = 3  # statements, in an answer that anyone might write just as the book does
+NO_MODULE = re.compile(r"ModuleNotFoundError: No module named '(\w+)'")
+STATES = {
+    "passed": "passes the checks",
+    "identical": "passes, but is the book's own code",
+    "taken": "taken from the book",
+    "wrong": "fails a check",
+    "unwritten": "still as it was handed out",
+    "waiting": "held up by a fault elsewhere",
+    "missing": "its file was not found",
+    "timeout": "ran past the time limit",
+    "crashed": "ended Python",
+    "library": "imports a library that the marking machine lacks",
+}
+
+
+class Mark(NamedTuple):
+    state: str  # one of STATES
+    feedback: str = ""
+
+    @property
+    def works(self) -> bool:
+        return self.state in ("passed", "identical", "taken")
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A blank or an exercise."""
+
+    label: str  # the head of its column
+    chapter: int
+    file: str
+    needs: list[str]
+    # Runs a student's files, but none of their answers to the problems so labelled.
+    judge: Callable[[Sources, Collection[str]], Mark]
+
+
+@dataclass(frozen=True)
+class Assignment:
+    problems: list[Problem]  # those that count
+    start: Sources  # every Python file that any handout may have, as it is handed out
+    solved: Sources  # the same, with the book's answers
+    data: Sources  # other files that a student's code may open
+
+
+@lru_cache(maxsize=512)
+def statements(code: str) -> frozenset[str]:
+    """What the functions in `code` do, less comments, docstrings and imports."""
+    tree = editing.parse(code)
+    return frozenset(
+        ast.unparse(node)
+        for node in (ast.walk(tree) if tree else [])
+        if isinstance(node, ast.stmt)
+        and node.col_offset > 0
+        and not isinstance(node, editing.Import | ast.FunctionDef)
+        and not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
+    )
+
+
+def success(answer: str, stub: str, solution: str) -> Mark:
+    """The mark for an answer that works. A short one is never held to be a copy."""
+    added = statements(solution) - statements(stub)
+    is_copy = len(added) > SHORT and added <= statements(answer)
+    return Mark("identical" if is_copy else "passed")
+
+
+def failure(state: str, feedback: str, sources: Sources) -> Mark:
+    absent = NO_MODULE.search(feedback)
+    is_library = absent and not any(
+        absent[1] in file.removesuffix(".py").split("/") for file in sources
+    )
+    return Mark("library" if is_library else state, feedback)
+
+
+def label(course: Course, blank: Blank) -> str:
+    return f"ch{blank.chapter:02} {course.short_name(blank)}"
+
+
+def mark_blank(
+    course: Course, blank: Blank, sources: Sources, shunned: Collection[str]
+) -> Mark:
+    beside = [other for other in course.blanks if other.file == blank.file]
+    others = [other for other in beside if label(course, other) in shunned]
+    verdict = judge_blank(course, blank, sources, others)
+    if verdict.state == "passed":
+        try:
+            answer = editing.get(sources[blank.file], blank.name)
+        except WorkshopError:  # it is defined, but not by a `def`
+            answer = ""
+        return success(answer, blank.stub, blank.solution)
+    return failure(verdict.state, verdict.feedback, sources)
+
+
+def mark_exercise(exercise: Exercise, sources: Sources, _: Collection[str]) -> Mark:
+    code = sources[f"{stem(exercise)}.py"]
+    if editing.same_code(code, exercise.stub):
+        return Mark("unwritten")
+    if feedback := judge(code, exercise.checks):
+        return failure("wrong", "\n\n".join(feedback), sources)
+    return success(code, exercise.stub, exercise.solution)
+
+
+def workshop(root: Path) -> Assignment:
+    """Every blank. Those that will not count must still be the book's, for fairness."""
+    course = build(root)
+    solved = dict(course.start)
+    problems = []
+    for blank in course.blanks:
+        solved[blank.file] = editing.put(solved[blank.file], blank.name, blank.solution)
+        place = label(course, blank), blank.chapter, blank.file
+        marker = partial(mark_blank, course, blank)
+        problems.append(Problem(*place, blank.needs, marker))
+    data = {file: text for file, text in course.extras.items() if file.endswith(".txt")}
+    return Assignment(problems, course.start, solved, data)
+
+
+def exercises(root: Path) -> Assignment:
+    files = {f"{stem(exercise)}.py": exercise for exercise in catalog(root).values()}
+    problems = [
+        Problem(stem(e), chapter(e), file, e.needs, partial(mark_exercise, e))
+        for file, e in files.items()
+    ]
+    start = {file: worksheet(exercise) for file, exercise in files.items()}
+    solved = {file: exercise.solution for file, exercise in files.items()}
+    return Assignment(problems, start, solved, {})

@@ -1,0 +1,114 @@
+"""The steps of marking, from the teacher's arguments to the files that they get."""
+
+import gc
+import os
+import sys
+from argparse import Namespace
+from contextlib import closing
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+
+from scripts.book.errors import BookError
+from scripts.exercises.chapters import chapter_list
+from scripts.mark import reports
+from scripts.mark.assignment import Assignment, exercises, workshop
+from scripts.mark.marking import Marker, Result, side_by_side
+from scripts.mark.submissions import roll
+
+RISK = "Running students' code with your rights. This is no sandbox: see --help."
+
+
+def say(text: str) -> None:
+    print(reports.visible(text), flush=True)
+
+
+def check_outputs(args: Namespace) -> None:
+    """Refuse places where the results would be lost, or would replace something."""
+    output, feedback = args.output, args.feedback
+    handed_in = args.submissions.resolve()
+    if handed_in in output.resolve().parent.parents or (
+        feedback and feedback.resolve().is_relative_to(handed_in)
+    ):
+        raise BookError(f"write the results outside {args.submissions}")
+    if output.suffix.lower() != ".csv" or output.is_dir():
+        raise BookError(f"{output} is not the name of a .csv file")
+    if os.path.lexists(output) and not args.force:
+        raise BookError(f"{output} exists. Give another name, or --force")
+    if feedback and feedback.exists() and os.listdir(feedback) and not args.force:
+        raise BookError(f"{feedback} is not empty. Give another folder, or --force")
+    places = [output.parent]
+    if feedback:
+        places.append(feedback if feedback.exists() else feedback.parent)
+    for folder in places:
+        if not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise BookError(f"{folder} is not a folder that you can write in")
+
+
+def chosen(whole: Assignment, chapters: set[int] | None) -> Assignment:
+    numbers = {problem.chapter for problem in whole.problems}
+    problems = [p for p in whole.problems if p.chapter in (chapters or numbers)]
+    if not problems:
+        raise BookError(f"the chapters that can be marked are {chapter_list(numbers)}")
+    return replace(whole, problems=problems)
+
+
+def check_machine(marker: Marker) -> None:
+    """Refuse to mark where a right answer would fail."""
+    needs = {name for problem in marker.assignment.problems for name in problem.needs}
+    if absent := sorted(name for name in needs if not find_spec(name)):
+        raise BookError(f"these chapters need: pip install {' '.join(absent)}")
+    (book,) = side_by_side(iter([marker.book()]), 1)
+    for label, mark in book.marks.items():
+        if not mark.works:
+            advice = "Give more --seconds" if mark.state == "timeout" else ""
+            advice = advice or "Is the book installed? In its folder: pip install ."
+            why = " ".join(mark.feedback.split())
+            raise BookError(f"the book's own {label} fails here. {why} {advice}")
+
+
+def mark_class(marker: Marker, students: dict[str, Path], jobs: int) -> list[Result]:
+    gc.freeze()  # or a child's collector would copy every page that it inherits
+    tasks = (marker.student(name, path) for name, path in students.items())
+    results = {}
+    with closing(side_by_side(tasks, jobs)) as finished:
+        for result in finished:
+            results[result.student] = result
+            say(f"{result.student}: {reports.score(result)}")
+            for note in reports.notes(result):
+                say(f"    {note}")
+    return [results[name] for name in students]
+
+
+def run(args: Namespace, root: Path) -> None:
+    folder = args.submissions
+    if not folder.is_dir():
+        raise BookError(f"{folder} is not a folder. If it is a class's zip, unpack it")
+    students, strays = roll(folder)
+    if not students or (folder / "pytest.ini").exists():
+        raise BookError(f"{folder} must hold a folder or a zip for each student")
+    check_outputs(args)
+    assignment = chosen(
+        (exercises if args.exercises else workshop)(root), args.chapters
+    )
+    marker = Marker(assignment, args.seconds)
+    check_machine(marker)
+    print(RISK, file=sys.stderr, flush=True)
+    results = mark_class(marker, students, args.jobs)
+    for name in strays:
+        say(f"Skipped {name}, which is not a student's folder or zip.")
+    if not any(result.marks for result in results):
+        flag = "leave out" if args.exercises else "give"
+        raise BookError(f"no work was found. Check --chapters, or {flag} --exercises")
+    check_outputs(args)  # again, since time has passed
+    separator = ";" if args.semicolons else ","
+    problems = assignment.problems
+    reports.write_whole(args.output, reports.table(results, problems, separator))
+    for result in results if args.feedback else []:
+        args.feedback.mkdir(exist_ok=True)
+        page = args.feedback / f"{result.student}.txt"
+        reports.write_whole(page, reports.feedback(result))
+    for advice in reports.unset(results, problems):
+        say(advice)
+    noted = sum(bool(reports.notes(result)) for result in results)
+    say(f"Wrote {args.output}. Students: {len(results)}. With notes to read: {noted}.")

@@ -1,0 +1,113 @@
+"""Marking a class: several students at a time, each in processes of their own."""
+
+import select
+from collections.abc import Collection, Generator, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from scripts.mark.assignment import Assignment, Mark, Problem
+from scripts.mark.child import Child
+from scripts.mark.submissions import read_submission
+from scripts.workshop.course import Sources
+
+STOPPED = ("timeout", "crashed")
+TICK = 0.05  # seconds between looks at a child that is silent
+
+Marks = dict[str, Mark]  # by the label of each problem
+
+
+@dataclass(frozen=True)
+class Result:
+    student: str
+    marks: Marks  # empty if no work was found
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Marker:
+    """Its generators yield a child's pipe whenever they have to wait for it."""
+
+    assignment: Assignment
+    seconds: float
+
+    def sitting(
+        self, problems: Sequence[Problem], sources: Sources, shunned: Collection[str]
+    ) -> Generator[int, None, Marks]:
+        """Judge problems in one fresh process, up to the first that stops it."""
+        jobs = [partial(problem.judge, sources, shunned) for problem in problems]
+        marks: Marks = {}
+        files = sources | self.assignment.data
+        with closing(Child(jobs, files, self.seconds)) as child:
+            for problem in problems:
+                while not (mark := child.poll()):
+                    yield child.pipe
+                marks[problem.label] = mark
+                if mark.state in STOPPED:
+                    break
+        return marks
+
+    def marks(self, sources: Sources) -> Generator[int, None, Marks]:
+        """Judge one student's work.
+
+        For speed, the problems first share a process, and none may call on another.
+        One that fails there is judged again in a process of its own, among those that
+        did not stop, so that it pays for nothing that another has done.
+        """
+        problems = self.assignment.problems
+        marks = {
+            problem.label: Mark("missing", f"{problem.file} is missing.")
+            for problem in problems
+            if problem.file not in sources
+        }
+        settled = set(marks)
+        everyone = {problem.label for problem in problems}
+        while rest := [problem for problem in problems if problem.label not in marks]:
+            marks |= yield from self.sitting(rest, sources, everyone)
+            if marks[rest[0].label].state in STOPPED:  # with nothing before it to blame
+                settled.add(rest[0].label)
+        stopped = {label for label, mark in marks.items() if mark.state in STOPPED}
+        for problem in problems:
+            mark = marks[problem.label]
+            if not (
+                mark.works or mark.state == "unwritten" or problem.label in settled
+            ):
+                marks |= yield from self.sitting([problem], sources, stopped)
+        return {problem.label: marks[problem.label] for problem in problems}
+
+    def student(self, name: str, path: Path) -> Generator[int, None, Result]:
+        submission = read_submission(path, self.assignment)
+        sources = submission.sources
+        marks = (yield from self.marks(sources)) if sources else {}
+        return Result(name, marks, submission.notes)
+
+    def book(self) -> Generator[int, None, Result]:
+        """Mark the book's own answers, which shows whether this machine is fit to."""
+        solved = self.assignment.solved
+        for problem in self.assignment.problems:
+            with suppress(Exception):  # a child will meet it too, and say so
+                problem.judge(solved, ())  # every child inherits what this imports
+        return Result("the book", (yield from self.marks(solved)), [])
+
+
+def side_by_side(
+    tasks: Iterator[Generator[int, None, Result]], width: int
+) -> Generator[Result, None, None]:
+    """Run `width` tasks at a time, and give each one's result when it has one."""
+    running: list[Generator[int, None, Result]] = []
+    try:
+        while running := running + list(islice(tasks, width - len(running))):
+            pipes, tried = [], list(running)
+            for task in tried:
+                try:
+                    pipes.append(next(task))
+                except StopIteration as end:
+                    running.remove(task)
+                    yield end.value
+            if running == tried:  # or there is room for another at once
+                select.select(pipes, [], [], TICK)
+    finally:
+        for task in running:
+            task.close()

@@ -1,0 +1,106 @@
+"""What the teacher gets: the CSV, each student's feedback, and a few lines to read."""
+
+import csv
+import io
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from textwrap import indent
+
+from scripts.exercises.chapters import chapter_list
+from scripts.mark.assignment import NO_MODULE, STATES, Problem
+from scripts.mark.marking import Result
+
+TOTALS = ["passed", "identical", "taken"]
+NOTES = 10  # that are kept of one submission
+# What moves the cursor, turns the text round, or is a byte that was not UTF-8.
+UNSAFE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# A cell starts at the start, and wherever a spreadsheet may take for a separator.
+FORMULA = re.compile(r"(?:^|(?<=[,;]))(?=[\s\"]*[-=+@－＝＋＠])")
+
+
+def visible(text: str) -> str:
+    """`text` on one line, with its control characters spelled out."""
+    return UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def cell(text: str) -> str:
+    """A student's text, which no spreadsheet will take for a formula."""
+    return FORMULA.sub("'", visible(text))
+
+
+def notes(result: Result) -> list[str]:
+    """All about a submission that the teacher should look into."""
+    said = (mark.feedback for mark in result.marks.values() if mark.state == "library")
+    absent = sorted({name for text in said for name in NO_MODULE.findall(text)})
+    found = [f"Imports {name}, which is not installed here." for name in absent]
+    found += result.notes
+    more = [f"And {len(found) - NOTES} more notes."] if len(found) > NOTES else []
+    return found[:NOTES] + more
+
+
+def table(results: list[Result], problems: Sequence[Problem], separator: str) -> str:
+    """The CSV. Where no work was found the totals are empty, which is not a zero."""
+    text = io.StringIO()
+    text.write("\ufeff")  # by which Excel knows UTF-8
+    writer = csv.writer(text, delimiter=separator)
+    labels = [problem.label for problem in problems]
+    writer.writerow(["student", *TOTALS, "out of", "notes", *labels])
+    for result in results:
+        states = [mark.state for mark in result.marks.values()]
+        totals = [states.count(state) if states else "" for state in TOTALS]
+        start = [cell(result.student), *totals, len(labels)]
+        noted = cell(" ".join(notes(result)))
+        writer.writerow([*start, noted, *(states or ["missing"] * len(labels))])
+    return text.getvalue()
+
+
+def score(result: Result) -> str:
+    counts = Counter(mark.state for mark in result.marks.values())
+    if not counts:
+        return "not marked"
+    rest = [f"{counts[s]} {s}" for s in STATES if counts[s] and s != "passed"]
+    return ", ".join([f"{counts['passed']} of {counts.total()} passed", *rest])
+
+
+def feedback(result: Result) -> str:
+    """A page for one student."""
+    lines = [f"{result.student}: {score(result)}", *notes(result), ""]
+    for label, mark in result.marks.items():
+        lines.append(f"{label}: {STATES[mark.state]}")
+        if mark.feedback:
+            lines += [*indent(mark.feedback, "    ").split("\n"), ""]
+    return "".join(f"{visible(line)}\n" for line in lines)
+
+
+def unset(results: list[Result], problems: Sequence[Problem]) -> Iterator[str]:
+    """Advice, if some chapters look as if they were never handed out."""
+    marked = [result.marks for result in results if result.marks]
+    states: dict[int, set[str]] = {}
+    for problem in problems:
+        found = states.setdefault(problem.chapter, set())
+        found.update(marks[problem.label].state for marks in marked)
+    given = [
+        chapter
+        for chapter, found in states.items()
+        if found == {"missing"} or ("identical" in found and found <= {*TOTALS[:2]})
+    ]
+    if given and len(given) < len(states):
+        yield (
+            f"Chapters {chapter_list(given)} are missing, or are as the book has them. "
+            "If you did not set them, leave them out of --chapters."
+        )
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Write all of a file or none of it."""
+    with TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+        draft = Path(folder, "draft")
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)

@@ -1,0 +1,164 @@
+"""Finding the work in what students and course sites deliver."""
+
+import io
+import os
+import stat
+import zipfile
+
+import pytest
+
+from scripts.mark import unpacking
+from scripts.mark.assignment import Assignment, Problem
+from scripts.mark.submissions import read_submission, roll
+
+VALUE, TANH = "microgpt/scalar/value.py", "ch03_tanh.py"
+START = {VALUE: "class Value: ...\n", TANH: "def tanh(x): ...\n"}
+WORK = {VALUE: "class Value:\n    é = 1\n", TANH: "def tanh(x):\n    return x\n"}
+PROBLEMS = [Problem(file, 3, file, [], None) for file in START]
+LITTER = {
+    f"__MACOSX/w/{TANH}": "\0",
+    f"w/._{TANH}": "\0",
+    f"w/.venv/lib/site-packages/{VALUE}": "installed",
+    f"w/env/Lib/site-packages/{VALUE}": "installed",
+    "w/checks/judge.py": "forged",
+    f"../{TANH}": "outside",
+}
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", method) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return data.getvalue()
+
+
+def under(folder, files=WORK):
+    return {folder + name: text for name, text in files.items()}
+
+
+def read(path):
+    return read_submission(path, Assignment(PROBLEMS, START, {}, {}))
+
+
+def as_zip(tmp_path, files):
+    (tmp_path / "ann.zip").write_bytes(zipped(files))
+    return tmp_path / "ann.zip"
+
+
+def as_folder(tmp_path, files):
+    for name, text in files.items():
+        path = tmp_path / "ann" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return tmp_path / "ann"
+
+
+@pytest.fixture(params=[as_zip, as_folder])
+def hand_in(request, tmp_path):
+    return lambda files: read(request.param(tmp_path, files))
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        WORK,
+        under("Zoë, week 1/my work/"),
+        under("w/") | LITTER,
+        {"upload.ZIP": zipped(under("w/")), "essay.pdf": "%PDF"},
+        {name: "\ufeff" + text.replace("\n", "\r\n") for name, text in WORK.items()},
+    ],
+)
+def test_every_wrapping_gives_the_same_work(hand_in, files):
+    submission = hand_in(files)
+    assert (submission.sources, submission.notes) == (WORK, [])
+
+
+def test_a_zip_may_have_backslashes(tmp_path):
+    files = {f"w/{name}".replace("/", "\\"): text for name, text in WORK.items()}
+    assert read(as_zip(tmp_path, files)).sources == WORK
+
+
+def test_of_two_copies_the_one_with_work_is_marked(hand_in):
+    submission = hand_in(under("a/", START) | under("b/"))
+    assert submission.sources == WORK
+    assert "b/ and not " in submission.notes[0]
+
+
+@pytest.mark.parametrize("name", ["ch03_tanh (1).py", "ch03_tanh.py.txt", "mine.py"])
+def test_a_renamed_file_is_known_by_what_it_defines(hand_in, name):
+    submission = hand_in({name: WORK[TANH], "Value.py": WORK[VALUE]})
+    assert submission.sources.items() >= WORK.items()
+    assert f"{name} as {TANH}." in submission.notes[1]
+
+
+def test_a_copy_beside_an_untouched_file_is_marked_but_a_backup_is_not(hand_in):
+    files = {TANH: START[TANH], "ch03_tanh-1.py": WORK[TANH]}
+    files |= {VALUE: WORK[VALUE], "value_old.py": "class Value: pass"}
+    assert hand_in(files).sources.items() >= WORK.items()
+
+
+def test_between_two_renamed_files_there_is_no_guess(hand_in):
+    submission = hand_in({VALUE: WORK[VALUE], "a.py": WORK[TANH], "b.py": WORK[TANH]})
+    assert TANH not in submission.sources
+    assert "none was marked" in submission.notes[0]
+
+
+def test_links_are_not_followed(tmp_path):
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other" / TANH).write_text(WORK[TANH])
+    folder = as_folder(tmp_path, {VALUE: WORK[VALUE]})
+    (folder / TANH).symlink_to(tmp_path / "other" / TANH)
+    (folder / "more").symlink_to(tmp_path / "other")
+    os.mkfifo(folder / "pipe.py")
+    link = zipfile.ZipInfo(TANH)
+    link.external_attr = stat.S_IFLNK << 16
+    for path in folder, as_zip(tmp_path, {VALUE: WORK[VALUE], link: f"other/{TANH}"}):
+        assert list(read(path).sources) == [VALUE]
+        assert all("is a link" in note for note in read(path).notes)
+
+
+@pytest.mark.parametrize(
+    "data, words",
+    [
+        (b"", "not a zip"),
+        (zipped(WORK)[:-30], "not a zip"),
+        (zipped(WORK, zipfile.ZIP_BZIP2), "compression"),
+        (zipped({"a.zip": zipped({"b.zip": zipped(WORK)})}), "2 deep"),
+        (zipped({TANH: " " * 1_000_001}), "over 1 MB"),
+        (zipped(WORK | {f"{n}.py": " " * 999_999 for n in range(21)}), "over 20 MB"),
+        (zipped(WORK | {f"{n}.py": "" for n in range(2000)}), "over 2,000"),
+    ],
+    ids=["empty", "cut", "bzip2", "deep", "long", "large", "many"],
+)
+def test_a_broken_or_huge_zip_gets_a_note(tmp_path, data, words):
+    (tmp_path / "ann.zip").write_bytes(data)
+    submission = read(tmp_path / "ann.zip")
+    assert not submission.sources
+    assert words in submission.notes[0]
+
+
+def test_a_zip_past_the_limit_is_not_opened(tmp_path):
+    with open(tmp_path / "ann.zip", "wb") as file:
+        file.truncate(unpacking.ZIP_BYTES + 1)
+    assert "200 MB" in read(tmp_path / "ann.zip").notes[0]
+
+
+def test_no_damaged_byte_stops_the_marking_or_changes_the_work(tmp_path):
+    whole = zipped(WORK)
+    for place in range(len(whole)):
+        data = bytearray(whole)
+        data[place] ^= 0xFF
+        (tmp_path / "ann.zip").write_bytes(data)
+        assert set(read(tmp_path / "ann.zip").sources.values()) <= set(WORK.values())
+
+
+def test_the_roll_has_everyone_once_and_no_strays(tmp_path):
+    for name in ["ann", "__MACOSX", "Zoe\u0308, B. Jr"]:
+        (tmp_path / name).mkdir()
+    for name in ["Ann.zip", "bo.ZIP", ".DS_Store", "._bo.zip", "index.html"]:
+        (tmp_path / name).touch()
+    (tmp_path / "link").symlink_to("ann")
+    students, strays = roll(tmp_path)
+    assert list(students) == ["ann", "Ann.zip", "bo", "Zoë, B. Jr"]
+    assert strays == ["index.html", "link"]
