@@ -49,33 +49,42 @@ class Marker:
                     break
         return marks
 
+    def screening(
+        self, problems: Sequence[Problem], sources: Sources
+    ) -> Generator[int, None, tuple[Marks, set[str]]]:
+        """Judge problems in a process that they share, with none calling on another.
+
+        Also give the labels of those that stopped one with nothing before them in it.
+        """
+        everyone = {problem.label for problem in problems}
+        marks: Marks = {}
+        to_blame = set()
+        while rest := [problem for problem in problems if problem.label not in marks]:
+            marks |= yield from self.sitting(rest, sources, everyone)
+            if marks[rest[0].label].state in STOPPED:
+                to_blame.add(rest[0].label)
+        return marks, to_blame
+
     def marks(self, sources: Sources) -> Generator[int, None, Marks]:
         """Judge one student's work.
 
-        For speed, the problems first share a process, and none may call on another.
-        One that fails there is judged again in a process of its own, among those that
-        did not stop, so that it pays for nothing that another has done.
+        The screening is for speed. A problem that fails it is judged again in a process
+        of its own, among the answers that did not stop, so no other's fault costs it.
         """
         problems = self.assignment.problems
-        marks = {
-            problem.label: Mark("missing", f"{problem.file} is missing.")
-            for problem in problems
-            if problem.file not in sources
-        }
-        settled = set(marks)
-        everyone = {problem.label for problem in problems}
-        while rest := [problem for problem in problems if problem.label not in marks]:
-            marks |= yield from self.sitting(rest, sources, everyone)
-            if marks[rest[0].label].state in STOPPED:  # with nothing before it to blame
-                settled.add(rest[0].label)
+        present = [problem for problem in problems if problem.file in sources]
+        marks, to_blame = yield from self.screening(present, sources)
         stopped = {label for label, mark in marks.items() if mark.state in STOPPED}
-        for problem in problems:
+        for problem in present:
             mark = marks[problem.label]
             if not (
-                mark.works or mark.state == "unwritten" or problem.label in settled
+                mark.works or mark.state == "unwritten" or problem.label in to_blame
             ):
                 marks |= yield from self.sitting([problem], sources, stopped)
-        return {problem.label: marks[problem.label] for problem in problems}
+        return {
+            p.label: marks.get(p.label, Mark("missing", f"{p.file} is missing."))
+            for p in problems
+        }
 
     def student(self, name: str, path: Path) -> Generator[int, None, Result]:
         submission = read_submission(path, self.assignment)

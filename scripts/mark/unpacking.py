@@ -65,7 +65,7 @@ class Contents:
                     inside = sorted(n for n in os.listdir(path) if not is_litter(n))
                     waiting += [(path / n, f"{name}/{n}".lstrip("/")) for n in inside]
                 elif stat.S_ISREG(status.st_mode):
-                    yield name, status.st_size, partial(path.open, "rb")
+                    yield name, status.st_size, partial(io.FileIO, path)
                 else:
                     self.notes.append(
                         f"{name} is a link or a device, and was not read."

@@ -41,6 +41,14 @@ ACCIDENTS = {  # a body for each of a student's blanks, and its state
     "linear": ("return bytearray(3 * 10**9)", "wrong"),
     "softmax": ("import not_installed", "library"),
 }
+LEANING = {
+    "Tokenizer.__init__": "self.chars = sorted(set(''.join(texts)))\n"
+    "self.ids = {char: i for i, char in enumerate(self.chars)}\n"
+    "self.boundary = self.own = len(self.chars)\n"
+    "self.vocab_size = self.own + 1",
+    "Tokenizer.decode": "import os\nos._exit(0)",
+    "Tokenizer.frame": "return [self.own, *self.encode(line), self.own]",
+}
 
 
 def mark(*args, **env):
@@ -93,6 +101,7 @@ def term(course, tmp_path_factory):
     handed_in = top / "class"
     accidents = bodies(course, {name: body for name, (body, _) in ACCIDENTS.items()})
     write_new(handed_in / "accidents", answered(course, accidents))
+    write_new(handed_in / "leaner", answered(course, bodies(course, LEANING)))
     write_new(top / "work/workshop", answered(course, {}))
     shutil.make_archive(handed_in / NAME, "zip", top / "work")
     copied = answered(course, {b.name: b.solution for b in course.blanks})
@@ -124,6 +133,13 @@ def test_an_accident_costs_only_its_own_blank(term):
     assert "Imports not_installed" in term.rows["accidents"]["notes"]
 
 
+def test_an_answer_may_lean_on_one_neighbour_though_another_crashes(term):
+    found = states(term.rows["leaner"])
+    assert found == dict.fromkeys(found, "passed") | {"Tokenizer.decode": "crashed"}
+    blanks = build().blanks  # and --chapters never parts neighbours
+    assert len({(b.file, b.chapter) for b in blanks}) == len({b.file for b in blanks})
+
+
 def test_only_the_chosen_chapters_count(term, course):
     row = term.rows[reports.cell(NAME)]
     assert states(row) == {b.name: "passed" for b in course.blanks if b.chapter < 5}
@@ -151,7 +167,7 @@ def test_no_work_is_a_zero_but_a_broken_zip_is_not(term):
     assert found == ["missing", "unwritten", "waiting"]
     assert (idle["passed"], broken["passed"]) == ("0", "")
     assert "not a zip" in broken["notes"]
-    assert len(term.rows) == 5 and "Skipped index.html" in term.done.stdout
+    assert len(term.rows) == 6 and "Skipped index.html" in term.done.stdout
 
 
 def test_students_text_stays_text(term):
