@@ -14,7 +14,7 @@ from scripts.exercises.judge import judge
 from scripts.workshop import editing
 from scripts.workshop.build import build
 from scripts.workshop.course import Blank, Course, Sources, WorkshopError
-from scripts.workshop.judging import judge_blank
+from scripts.workshop.judging import judge_blank, syntax_fault
 
 SHORT = 3  # statements, in an answer that anyone might write just as the book does
 NO_MODULE = re.compile(r"ModuleNotFoundError: No module named '(\w+)'")
@@ -110,9 +110,12 @@ def mark_blank(
 
 
 def mark_exercise(exercise: Exercise, sources: Sources, _: Collection[str]) -> Mark:
-    code = sources[f"{stem(exercise)}.py"]
+    file = f"{stem(exercise)}.py"
+    code = sources[file]
     if editing.same_code(code, exercise.stub):
         return Mark("unwritten")
+    if fault := syntax_fault(file, code):
+        return Mark("wrong", fault)
     if feedback := judge(code, exercise.checks):
         return failure("wrong", "\n\n".join(feedback), sources)
     return success(code, exercise.stub, exercise.solution)

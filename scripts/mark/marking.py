@@ -8,12 +8,14 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from scripts.exercises.judge import Endless
 from scripts.mark.assignment import Assignment, Mark, Problem
 from scripts.mark.child import Child
 from scripts.mark.submissions import read_submission
 from scripts.workshop.course import Sources
 
 STOPPED = ("timeout", "crashed")
+ENDLESS = f"It stopped with {Endless.__name__}"  # a loop that the judge itself ended
 TICK = 0.05  # seconds between looks at a child that is silent
 
 Marks = dict[str, Mark]  # by the label of each problem
@@ -74,7 +76,11 @@ class Marker:
         problems = self.assignment.problems
         present = [problem for problem in problems if problem.file in sources]
         marks, to_blame = yield from self.screening(present, sources)
-        stopped = {label for label, mark in marks.items() if mark.state in STOPPED}
+        stopped = {
+            label
+            for label, mark in marks.items()
+            if mark.state in STOPPED or ENDLESS in mark.feedback
+        }
         for problem in present:
             mark = marks[problem.label]
             if not (

@@ -16,11 +16,12 @@ from scripts.book.errors import BookError
 from scripts.book.pages import ROOT
 from scripts.exercises.catalog import catalog
 from scripts.exercises.handout import handout, write_new
+from scripts.exercises.judge import Endless, explain
 from scripts.mark import reports
 from scripts.mark.__main__ import main
-from scripts.mark.assignment import STATES, Assignment, Problem, success
+from scripts.mark.assignment import STATES, Assignment, Mark, Problem, success
 from scripts.mark.command import check_machine
-from scripts.mark.marking import Marker
+from scripts.mark.marking import Marker, side_by_side
 from scripts.workshop import editing
 from scripts.workshop.build import build
 from scripts.workshop.proof import read_answers
@@ -30,7 +31,7 @@ NAME = '=Zoë "李", \x1b[2J'
 LINGER = "import os, time\nif not os.fork():\n    time.sleep(60)\n"
 ACCIDENTS = {  # a body for each of a student's blanks, and its state
     "Tokenizer.encode": ("import os\nos.chdir('/')\nos.close(1)\nreturn []", "wrong"),
-    "Tokenizer.decode": ("while True:\n    print('\\x1b[2J' * 100)", "wrong"),
+    "Tokenizer.decode": ("print('\\x1b[2J' * 100_000)", "wrong"),
     "Tokenizer.frame": ("return input()", "wrong"),
     "Value.__add__": ("raise ValueError('\\x1b[2J' * 9999)", "wrong"),
     "Value.__pow__": ("import math, sys\nmath.log = None\nsys.exit(0)", "wrong"),
@@ -138,6 +139,19 @@ def test_an_answer_may_lean_on_one_neighbour_though_another_crashes(term):
     assert found == dict.fromkeys(found, "passed") | {"Tokenizer.decode": "crashed"}
     blanks = build().blanks  # and --chapters never parts neighbours
     assert len({(b.file, b.chapter) for b in blanks}) == len({b.file for b in blanks})
+
+
+def test_a_neighbours_endless_loop_takes_none_of_a_blanks_time():
+    def looping(sources, shunned):
+        return Mark("wrong", explain(Endless("too long"), lambda file, number: []))
+
+    def leaning(sources, shunned):
+        return Mark("passed" if shunned == {"looping"} else "wrong")
+
+    problems = [Problem(f.__name__, 1, "a.py", [], f) for f in (looping, leaning)]
+    marker = Marker(Assignment(problems, {}, {"a.py": ""}, {}), 60)
+    (result,) = side_by_side(iter([marker.book()]), 1)
+    assert [mark.state for mark in result.marks.values()] == ["wrong", "passed"]
 
 
 def test_only_the_chosen_chapters_count(term, course):
