@@ -191,7 +191,8 @@ def write_inputs(folder: Path, items: list[str], text: str, n: int) -> None:
 
 def python(*arguments: str) -> tuple[float, int]:
     """The seconds from a process's start to its exit, and its peak in bytes."""
-    env = {**os.environ, "PYTHONPATH": str(ROOT)}
+    path = filter(None, [str(ROOT), os.environ.get("PYTHONPATH")])
+    env = {**os.environ, "PYTHONPATH": os.pathsep.join(path)}
     env.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     with open("log", "w") as log:
         start = time.perf_counter()
