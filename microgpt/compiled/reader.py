@@ -1,5 +1,5 @@
 # Generated from docs/appendix/decoding.md
-# Edit the book, then run scripts/tangle.py. Digest: 474a1c157078-0b9a87596ca7
+# Edit the book, then run scripts/tangle.py. Digest: 26990c37e1a4-0b9a87596ca7
 """Recording and playing the tape with which a model reads tokens into a cache."""
 
 from threading import Lock
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from microgpt.arrays.tensor import Array, Tensor
+from microgpt.compiled.crew import Crew
 from microgpt.compiled.entry import entry_points
 from microgpt.compiled.recorder import TOKENS, Recorder, require
 from microgpt.compiled.stored import LANES, OUTPUTS
@@ -57,6 +58,7 @@ class Reader:
         panel = OUTPUTS * max(w.shape[1] for w in weights.values()) // LANES
         shape = (max(panel, 2 * config.block_size + config.head_size), LANES)
         self.rooms = [aligned(shape, np.float32) for _ in range(threads.count)]
+        self.crew = Crew(threads.count)
         self.lock = Lock()
 
     def tiles(self, texts: Array) -> Array:
@@ -74,8 +76,8 @@ class Reader:
         given = rows, self.tiles(rows[2]), wanted, cache, len(self.rooms)
         args = self.table, given, np.zeros(2 * DONE, np.intp)
         play = entry_points().decode
-        with self.lock:
-            for room in self.rooms[1:]:
+        with self.lock, self.crew.at_work() as count:
+            for room in self.rooms[1:count]:
                 self.threads.pool.submit(play, room, *args)
             play(self.rooms[0], *args)
             return self.logits[: len(wanted)].astype(float)

@@ -15,8 +15,8 @@ from ml_dtypes import bfloat16
 
 from microgpt import backends
 from microgpt.arrays.engine import ArrayDecoder
+from microgpt.compiled import crew, packing, tasks
 from microgpt.compiled import engine as compiled
-from microgpt.compiled import packing, tasks
 from microgpt.compiled.decoder import CompiledDecoder
 from microgpt.config import Config
 from microgpt.models.architecture import architecture
@@ -214,3 +214,18 @@ def test_a_cache_has_little_more_room_than_its_texts_need():
         decoder = engine.decoder()
         decoder.feed([1] * 10)
         assert decoder.fork([0] * 4).cache.size < 4 * 100 * 2 * 2 * 32
+
+
+@pytest.mark.parametrize("cores, fewer", [(4, 4), (3.5, 4), (2.7, 2), (0.3, 1)])
+def test_threads_are_stood_down_while_the_cores_are_taken(monkeypatch, cores, fewer):
+    clock = {"wall": 0.0, "cpu": 0.0}
+    monkeypatch.setattr(crew, "perf_counter", lambda: clock["wall"])
+    monkeypatch.setattr(crew, "process_time", lambda: clock["cpu"])
+    team, counts = crew.Crew(4), []
+    for free in [cores] * 18 + [4] * 5:
+        with team.at_work() as count:
+            counts.append(count)
+            clock["wall"] += 1 / 16
+            clock["cpu"] += min(free, count) / 16
+        clock["wall"] += 5  # a pause between turns says nothing about the cores
+    assert counts == [4] * 2 + [fewer] * 16 + [4] * 5
