@@ -13,7 +13,6 @@ from scripts.web.npm import MODULES
 from scripts.web.playground_models import trained
 
 AXE = """async () => {
-    await Promise.all(document.getAnimations().map((fading) => fading.finished));
     const { violations } = await axe.run(".picture-body");
     return violations.flatMap(({ nodes }) => nodes.map((node) => node.failureSummary));
 }"""
