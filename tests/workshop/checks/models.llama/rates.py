@@ -2,6 +2,8 @@
 entries. Pair i of n turns by `config.rope_theta ** (-i / n)`.
 """
 
+# Needs: numpy
+
 CONFIG = "Config(27, n_embd=16, n_head=2, arch='llama'{})"
 
 
