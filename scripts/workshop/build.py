@@ -3,7 +3,7 @@
 import ast
 import re
 import textwrap
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 from scripts.book import chunks
@@ -12,7 +12,15 @@ from scripts.book.errors import BookError
 from scripts.book.expand import expand_file, file_lines, text_of
 from scripts.book.pages import ROOT, read_text
 from scripts.workshop import editing, handout
-from scripts.workshop.course import PACKAGE, PART_ONE, Blank, Chapter, Course, Sources
+from scripts.workshop.course import (
+    PACKAGE,
+    PART_ONE,
+    Blank,
+    Chapter,
+    Course,
+    Sources,
+    source_file,
+)
 
 CHECKS = "tests/workshop/checks"  # holds MODULE/QUALIFIED.NAME.py for each blank
 HELPERS = f"{CHECKS}/helpers.py"  # for all of Part I's checks
@@ -22,10 +30,6 @@ CHAPTER = re.compile(r"docs/part\d+/(\d+)-.*")
 
 def checks_file(module: str, name: str) -> str:
     return f"{CHECKS}/{module.removeprefix(f'{PACKAGE}.')}/{name}.py"
-
-
-def source_file(module: str) -> str:
-    return module.replace(".", "/") + ".py"
 
 
 def chapter_pages(book: Book) -> dict[int, str]:
@@ -112,6 +116,8 @@ def sheet_imports(blanks: list[Blank], library: Sources) -> Iterator[str]:
         found |= editing.imports(tree)
         used = editing.names_used(blank.solution) - defined
         yield from (found[name] for name in used & found.keys())
+        if "Array" in used:
+            yield "import numpy as np"
         owner, dot, _ = blank.name.partition(".")
         if dot:
             yield f"from {blank.module} import {owner} as Book{owner}"
@@ -127,9 +133,19 @@ def bound(tree: ast.Module) -> Iterator[str]:
             yield from (n.id for n in names if isinstance(n.ctx, ast.Store))
 
 
+def gathered(imports: Iterable[str]) -> list[str]:
+    """Import statements in order, with one for all that comes from each module."""
+    lines: dict[str, str] = {}
+    for line in sorted(set(imports), key=lambda line: (line.startswith("from"), line)):
+        opening, _, name = line.partition(" import ")
+        key = line if " as " in line else opening
+        lines[key] = f"{lines[key]}, {name}" if key in lines else line
+    return list(lines.values())
+
+
 def worksheet(chapter: Chapter, blanks: list[Blank]) -> str:
     """A file of a later chapter's blanks alone. A method goes in a subclass."""
-    lines = sorted(set(sheet_imports(blanks, chapter.library)))
+    lines = gathered(sheet_imports(blanks, chapter.library))
     ours = [line for line in lines if PACKAGE in line]
     groups = [[line for line in lines if line not in ours], ours]
     top = handout.SHEET.format(chapter=chapter, file=blanks[0].file)

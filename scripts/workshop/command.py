@@ -3,9 +3,11 @@
 import argparse
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from importlib import import_module
+from io import StringIO
 from pathlib import Path
+from textwrap import fill
 from types import ModuleType
 
 from scripts.exercises.judge import explain
@@ -19,6 +21,7 @@ from scripts.workshop.course import (
     Sources,
     WorkshopError,
 )
+from scripts.workshop.grafting import graft, graftable
 from scripts.workshop.importer import importing
 from scripts.workshop.judging import Program, judge_blank, syntax_fault
 from scripts.workshop.report import COMMAND, Verdicts, report
@@ -68,10 +71,16 @@ def take(folder: Path, course: Course, sources: Sources, name: str) -> int:
 def running(
     folder: Path, course: Course, sources: Sources, chapter: int
 ) -> Iterator[Program]:
-    """Import the learner's code as it is, and point at their line if it stops."""
-    program = Program(course, sources, chapter, swapped=[])
+    """Import the learner's code, and point at their line if it stops.
+
+    Part I's is run as it is. After it, the book's stands in for what is not written.
+    """
+    later = [blank for blank in course.blanks if blank.chapter > PART_ONE]
+    unwritten = [blank for blank in later if editing.is_unwritten(blank, sources)]
+    program = Program(course, sources, chapter, swapped=unwritten)
     with importing(program.files, program.execute, str(folder)):
         try:
+            graft(graftable(course, sources, chapter))
             yield program
         except Exception as error:
             raise WorkshopError(explain(error, program.quote)) from error
@@ -93,14 +102,33 @@ def train(folder: Path, course: Course, sources: Sources) -> int:
     return 0
 
 
+def whose(course: Course, sources: Sources, chapter: int) -> str:
+    """Which functions of a later chapter's package will be the learner's."""
+    grafts = graftable(course, sources, chapter)
+    for file in dict.fromkeys(blank.file for blank in grafts):
+        if fault := syntax_fault(file, sources[file]):
+            raise WorkshopError(fault)
+    with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
+        verdicts = judge_all(course, grafts, sources)
+    names = [
+        blank.name + ("" if verdicts[blank.id].works else " (fails its checks)")
+        for blank in grafts
+    ]
+    yours = f"your {', '.join(names)}" if names else "none of your functions yet"
+    return fill(f"This is chapter {chapter}'s package, with {yours}.", 88)
+
+
 def run_file(folder: Path, course: Course, sources: Sources, path: Path) -> int:
-    """Run a file as a script, with the package that its chapter is judged in."""
+    """Run a file as a script. One in `later` has its chapter's package, or the last."""
     files = {(folder / file).resolve(): file for file in sources}
     if not (file := files.get(path.resolve())):
         raise WorkshopError(f"{path} is not one of the Python files in {folder}.")
     if fault := syntax_fault(file, sources[file]):
         raise WorkshopError(fault)
-    blank = next((b for b in course.blanks if b.file == file), course.blanks[0])
+    usual = course.blanks[-1 if file.startswith("later/") else 0]
+    blank = next((b for b in course.blanks if b.file == file), usual)
+    if blank.chapter > PART_ONE:
+        print(whose(course, sources, blank.chapter), file=sys.stderr)
     with running(folder, course, sources, blank.chapter) as program:
         program.execute(file, ModuleType("__main__"))
     return 0

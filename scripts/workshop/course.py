@@ -10,6 +10,10 @@ COURSE_FILE = "checks/course.json"
 Sources = dict[str, str]  # the text of each file, by its path within the folder
 
 
+def source_file(module: str) -> str:
+    return module.replace(".", "/") + ".py"
+
+
 class WorkshopError(Exception):
     """A request that cannot be met. The message is for the learner."""
 

@@ -17,7 +17,14 @@ CORE = [  # what judges a blank. It needs only the standard library
     "scripts/workshop/limit.py",
     "scripts/workshop/report.py",
 ]
-TOOLS = [*CORE, "scripts/workshop/command.py", "scripts/workshop/plugin.py"]
+TOOLS = [
+    *CORE,
+    "scripts/workshop/command.py",
+    "scripts/workshop/grafting.py",
+    "scripts/workshop/plugin.py",
+]
+
+REQUIREMENTS = {"numpy": '"numpy>=2"'}  # the first has no .mT
 
 README = """\
 # Build microgpt yourself
@@ -47,6 +54,53 @@ they do not run with every check.
 {rows}
 
 The folder `checks` holds the checks and the book's versions. You need not open it.
+{later}"""
+
+LATER = """
+## After Part I
+
+Each file in `later` holds one chapter's blanks, and needs none of your earlier ones. A
+method goes in a subclass of the book's class. You need not use all the imports at the
+top, and may add your own.
+
+`python workshop.py run later/FILE.py` runs a file with the book's whole package, in
+which the functions that you have written take the place of the book's. It starts by
+naming them. A chapter's file gets the package as it is at the end of that chapter, and
+any other file there gets chapter {last}'s. A function that the book has extended
+by then, as chapter 29 does `attention`, stays the book's.
+"""
+
+MUON = 30  # the first chapter whose package can run the example
+EXAMPLE = """
+Save this as `later/try.py`, and run it. It learns a BPE vocabulary, trains a model with
+rotary positions by Muon, and writes names, with a bar between their tokens.
+
+```python
+import random
+
+from microgpt.arrays.engine import ArrayEngine
+from microgpt.config import Config
+from microgpt.data import embedded_names
+from microgpt.models.init import fresh_weights
+from microgpt.optim import Recipe
+from microgpt.sample import chooser, sample_line
+from microgpt.text.bpe import learn_bpe
+from microgpt.text.modes import LINES
+from microgpt.train import train
+
+names = embedded_names()[::10]
+bpe = learn_bpe(names, 300)
+config = Config(bpe.vocab_size, n_embd=32, arch="llama")
+recipe = Recipe(steps=200, learning_rate=0.02, optimizer="muon")
+engine = ArrayEngine(config, fresh_weights(config, 0, 0.1), recipe)
+for step in train(engine, LINES.batches(names, bpe, 16, 32, seed=0)):
+    if step.number % 50 == 1:
+        print(f"step {step.number:3}: loss {step.loss:.2f}")
+choose = chooser(random.Random(0), temperature=0.7)
+for _ in range(5):
+    name = sample_line(engine, bpe, choose)
+    print("|".join(bpe.stream(bpe.encode(name))))
+```
 """
 
 RUN = """\
@@ -58,7 +112,9 @@ SHEET = '''\
 """Chapter {chapter.number}: {chapter.title}.
 
 Here `microgpt` is the book's package as it stands at the end of that chapter. To run
-this file with it: python workshop.py run {file}
+this file, with your functions in that package in place of the book's:
+
+    python workshop.py run {file}
 """'''
 
 SETTINGS = """\
@@ -98,14 +154,19 @@ def readme(blanks: list[Blank], chapters: list[Chapter]) -> str:
         f"| {number}. {titles[number]} | `{file}` | {', '.join(own)} |"
         for (number, file), own in names.items()
     ]
-    needs = sorted({library for blank in blanks for library in blank.needs})
+    last = blanks[-1].chapter
+    example = EXAMPLE if last >= MUON else ""
+    needs = {library for blank in blanks for library in blank.needs}
+    needs |= {"numpy", "regex"} if example else set()
+    wanted = " ".join(REQUIREMENTS.get(library, library) for library in sorted(needs))
     return README.format(
-        needs=f" The files in `later` also need\n`pip install {' '.join(needs)}`."
+        needs=f" The files in `later` also need\n`pip install {wanted}`."
         if needs
         else "",
         first=blanks[0],
         run=RUN if blanks[0].chapter <= PART_ONE else "",
         rows="\n".join(rows),
+        later=LATER.format(last=last) + example if last > PART_ONE else "",
     )
 
 
@@ -116,7 +177,6 @@ def extras(root: Path, blanks: list[Blank], chapters: list[Chapter]) -> Sources:
         "workshop.py": LAUNCHER,
         "checks/conftest.py": CONFTEST,
         "checks/test_blanks.py": "from scripts.workshop.plugin import test\n",
+        f"{PACKAGE}/names.txt": read_text(root, f"{PACKAGE}/names.txt"),
     }
-    if blanks[0].chapter <= PART_ONE:
-        files[f"{PACKAGE}/names.txt"] = read_text(root, f"{PACKAGE}/names.txt")
     return files | {f"checks/{tool}": read_text(ROOT, tool) for tool in TOOLS}

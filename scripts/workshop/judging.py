@@ -149,8 +149,11 @@ class Trial(Program):
         """The names that the checks see: those of the blank's module in the book."""
         home = import_module(self.blank.module)
         sheet = import_module(module_name(self.blank.file))
-        name = self.blank.name.partition(".")[0]
-        setattr(home, name, getattr(sheet, name))  # a later chapter's are two modules
+        name, _, method = self.blank.name.partition(".")
+        mine = getattr(sheet, name)
+        if sheet is not home and method and method not in vars(mine):  # or it inherits
+            raise AssertionError(f"Your class {name} has no `def {method}`.")
+        setattr(home, name, mine)  # a later chapter's are two modules
         return vars(home) | vars(sheet)
 
     def feedback(self) -> str:
