@@ -5,6 +5,7 @@ site_url: !ENV [SITE_URL, null] # only the 404 page needs it, under a sub-path
 # The nav is also the order in which the chapters are tangled. One entry a line.
 nav:
   - Home: index.md
+  - Build it yourself: workshop.md
   - Part I. The algorithm:
       - 1. Guessing the next letter: part1/01-guessing.md
       - 2. Tokens: part1/02-tokens.md
@@ -115,6 +116,7 @@ hooks:
   - scripts/web/reference.py
   - scripts/web/labs.py
   - scripts/web/home.py
+  - scripts/web/workshop.py
   - scripts/web/search.py
 
 watch:

@@ -1,0 +1,53 @@
+"""The Python side of the workshop's page. All the judging is scripts/workshop's."""
+
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+
+from scripts.browser import workshop_texts, workshop_training, workshop_zip
+from scripts.browser.live import Emit, printing_to
+from scripts.browser.workshop_texts import Texts
+from scripts.workshop.course import COURSE_FILE, Course
+from scripts.workshop.judging import Verdict, judge_blank
+
+COURSE = Path(__file__).parents[2] / COURSE_FILE  # only the page's own zip has it
+
+
+@cache
+def course() -> Course:
+    return Course.from_json(COURSE.read_text("utf-8"))
+
+
+def check(texts: Texts, ids: list[str], *, emit: Emit) -> None:
+    """Send the verdict on each of some blanks, after whatever its code prints."""
+    sources = workshop_texts.sources(course(), texts)
+    for blank in map(course().find, ids):
+        text = texts.get(blank.id, blank.stub)
+        if fault := workshop_texts.misfit(course(), blank, text):
+            verdict = Verdict("wrong", fault)
+        else:
+            with printing_to(emit):
+                verdict = judge_blank(course(), blank, sources)
+        emit({"id": blank.id, **asdict(verdict)})
+
+
+def take(blank_id: str, text: str) -> str:
+    return workshop_texts.take(course(), course().find(blank_id), text)
+
+
+def give_back(blank_id: str, text: str) -> str:
+    return workshop_texts.give_back(course().find(blank_id), text)
+
+
+def train(texts: Texts, *, emit: Emit) -> list[str]:
+    sources = workshop_texts.sources(course(), texts)
+    with printing_to(emit):
+        return workshop_training.train(course(), sources, emit)
+
+
+def download(texts: Texts) -> str:
+    return workshop_zip.pack(course(), texts)
+
+
+def reopen(encoded: str) -> Texts:
+    return workshop_zip.unpack(course(), encoded)

@@ -1,0 +1,192 @@
+"""Site hooks for the workshop: its page, its zip, and each chapter's way to it.
+
+On that page, `<div data-workshop="NAME"></div>` places the bench, or the later blanks.
+"""
+
+import copy
+import hashlib
+import json
+import re
+import sys
+from dataclasses import replace
+from html import escape
+from pathlib import Path
+
+from markdown.extensions.toc import slugify
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.structure.files import File, Files
+from mkdocs.structure.pages import Page
+
+# MkDocs loads this file by its path, with the repository's root nowhere on sys.path.
+sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
+
+from microgpt.sample import chooser, sample_line
+from scripts.book import chunks
+from scripts.book.errors import BookError
+from scripts.book.pages import ROOT, read_text
+from scripts.browser import workshop_texts, workshop_zip
+from scripts.browser.playground import SAMPLES
+from scripts.browser.playground_training import AsTheLesson
+from scripts.browser.playground_words import Data
+from scripts.browser.workshop_training import TEMPERATURE
+from scripts.browser.zipping import zipped
+from scripts.web.playground_models import trained
+from scripts.workshop import editing, handout
+from scripts.workshop.build import build, locate
+from scripts.workshop.course import COURSE_FILE, PART_ONE, Blank, Course
+
+PAGE = "workshop.md"
+ZIP = "assets/workshop.zip"
+LATER = "the-later-chapters"  # a heading on that page
+EXERCISES = re.compile(r'<h2 id="exercises">.*?(?=<h2 |\Z)', re.DOTALL)
+
+course: Course | None  # each build sets it afresh. A book may have no workshop
+
+
+def archive(course: Course) -> bytes:
+    """What Python needs on the page: the course, and not the book's package."""
+    browser = [f"scripts/browser/{p.name}" for p in ROOT.glob("scripts/browser/*.py")]
+    files = {file: (ROOT / file).read_bytes() for file in [*handout.TOOLS, *browser]}
+    return zipped(files | {COURSE_FILE: course.to_json().encode()})
+
+
+def book_names() -> list[str]:
+    """What the lesson's model writes, which the build has trained for other pages."""
+    training = trained("lesson")
+    assert isinstance(training, AsTheLesson)
+    lesson = training.lesson
+    choose = chooser(copy.copy(lesson.rng), TEMPERATURE)
+    return [
+        sample_line(lesson.engine, lesson.tokenizer, choose) for _ in range(SAMPLES)
+    ]
+
+
+def part_one(course: Course) -> Course:
+    """The course without its later blanks, which therefore change no address."""
+    return replace(course, blanks=[b for b in course.blanks if b.chapter <= PART_ONE])
+
+
+def section(root: Path, book: chunks.Book, page: str, blank: Blank) -> str:
+    """The heading under which a chapter writes a function."""
+    _, line = locate(book, blank.module, blank.name)
+    above = "\n".join(read_text(root, page).split("\n")[:line])
+    return str(re.findall(r"^#{2,3} (.*)", above, re.MULTILINE)[-1])
+
+
+def describe(course: Course, root: Path, urls: dict[int, str]) -> list[Data]:
+    """Each of Part I's blanks, as the page shows it before there is any Python."""
+    book = chunks.load(root)
+    course = part_one(course)
+    described = []
+    for blank in course.blanks:
+        chapter = course.chapter(blank.chapter)
+        heading = section(root, book, chapter.page, blank)
+        lines = editing.span(course.start[blank.file], blank.name)
+        described.append(
+            {
+                "id": blank.id,
+                "name": blank.name,
+                "address": course.short_name(blank),
+                "chapter": chapter.number,
+                "title": chapter.title,
+                "section": heading.replace("`", ""),
+                "url": f"{urls[chapter.number]}#{slugify(heading, '-')}",
+                "task": blank.task,
+                "opening": workshop_texts.opening(blank),
+                "file": blank.file,
+                "lines": [lines.start, lines.stop],
+                "checks": hashlib.sha256(blank.checks.encode()).hexdigest()[:12],
+            }
+        )
+    return described
+
+
+def bench(course: Course, root: Path, urls: dict[int, str], assets: str) -> str:
+    first = {
+        "blanks": describe(course, root, urls),
+        "files": {
+            file: text
+            for file, text in course.start.items()
+            if not file.startswith("later/") and not Path(file).name.startswith("__")
+        },
+        "names": book_names(),
+        "taken": editing.TAKEN,
+        "folder": workshop_zip.FOLDER,
+        "max_bytes": workshop_zip.MAX_BYTES,
+    }
+    data = json.dumps(first, separators=(",", ":")).replace("<", r"\u003c")
+    return (
+        '<div data-widget="workshop" data-search-exclude="">'
+        '<p class="widget-note">With JavaScript, you can write the functions here.</p>'
+        f'<script type="application/json">{data}</script></div>'
+        f'<script type="module" src="{assets}workshop.js"></script>'
+    )
+
+
+def later_table(course: Course, urls: dict[int, str]) -> str:
+    rows = []
+    for chapter in course.chapters:
+        if chapter.number > PART_ONE:
+            own = [blank for blank in course.blanks if blank.chapter == chapter.number]
+            title = f"{chapter.number}. {escape(chapter.title)}"
+            names = ", ".join(f"<code>{blank.name}</code>" for blank in own)
+            link = f'<a href="{urls[chapter.number]}">{title}</a>'
+            rows.append(f"<tr><td>{link}</td><td>{names}</td></tr>")
+    head = "<thead><tr><th>Chapter</th><th>Blanks</th></tr></thead>"
+    return f"<table>{head}<tbody>{''.join(rows)}</tbody></table>"
+
+
+def invitation(course: Course, own: list[Blank], url: str) -> str:
+    """The line that leads from a chapter to its blanks."""
+    names = [f"<code>{blank.name}</code>" for blank in own]
+    if own[0].chapter <= PART_ONE:
+        address = part_one(course).short_name
+        pairs = zip(own, names, strict=True)
+        names = [f'<a href="{url}#{address(b)}">{name}</a>' for b, name in pairs]
+        place = "in the workshop, and they become part of your own GPT"
+    else:
+        folder = f'<a href="{url}#{LATER}">the workshop’s folder</a>'
+        place = f"in <code>{own[0].file}</code>, in {folder}"
+    listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return (
+        '<p class="workshop-invitation" data-search-exclude="">'
+        f"<b>Build it yourself.</b> Write {listed} {place}.</p>\n"
+    )
+
+
+def on_config(config: MkDocsConfig) -> None:
+    config.extra_css.append("assets/workshop.css")
+
+
+def on_files(files: Files, config: MkDocsConfig) -> None:
+    global course
+    root = Path(config.config_file_path).parent
+    course = build(root) if PAGE in files.src_uris else None
+    if course:
+        files.append(File.generated(config, ZIP, content=archive(course)))
+
+
+def on_page_content(html: str, page: Page, config: MkDocsConfig, files: Files) -> str:
+    if not course:
+        return html
+
+    def url(path: str) -> str:
+        return files.src_uris[path.removeprefix("docs/")].url_relative_to(page.file)
+
+    if page.file.src_uri == PAGE:
+        root = Path(config.config_file_path).parent
+        urls = {chapter.number: url(chapter.page) for chapter in course.chapters}
+        assets = url(ZIP).removesuffix(Path(ZIP).name)
+        parts = {
+            "bench": bench(course, root, urls, assets),
+            "later": later_table(course, urls),
+        }
+        return re.sub(r'<div data-workshop="(\w+)"></div>', lambda m: parts[m[1]], html)
+    name = f"docs/{page.file.src_uri}"
+    own = [b for b in course.blanks if course.chapter(b.chapter).page == name]
+    if not own:
+        return html
+    if not (exercises := EXERCISES.search(html)):
+        raise BookError(f"{name}: a chapter with blanks needs a section, Exercises")
+    end = exercises.end()
+    return html[:end] + invitation(course, own, url(PAGE)) + html[end:]
