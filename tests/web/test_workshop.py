@@ -16,6 +16,17 @@ def frame(self, line):
     print("<b>framing</b>")
     return [self.boundary, *self.encode(line), self.boundary]
 """
+RECURSIVE = """\
+def topological_order(result):
+    order = []
+    def visit(node):
+        if node.inputs and node not in order:
+            for source in node.inputs:
+                visit(source)
+            order.append(node)
+    visit(result)
+    return order
+"""
 BEYOND_THE_LIMIT = "def frame(self, line):\n    print('begun')\n    sum(range(10**15))"
 LAZY = "    if engine.recipe.steps == 1000:\n        return\n    for "
 KEEP = """([prefix, texts]) => Object.entries(texts).forEach(
@@ -104,6 +115,14 @@ def test_a_blank_is_written_taken_and_carried_elsewhere(page, site_url, tmp_path
     expect(shop.tally).to_contain_text("with 1 taken")
     shop.press("Go back to mine")
     shop.shows("Tokenizer.frame", "wrong")
+
+    shop.square("topological_order").click()
+    expect(shop.title).to_have_text("topological_order")
+    shop.write(RECURSIVE)
+    shop.press("Check")
+    expect(shop.feedback).to_contain_text("too deep for Python")
+    page.go_back()
+    expect(shop.title).to_have_text("Tokenizer.frame")
 
     shop.write(FRAME)
     shop.press("Check")

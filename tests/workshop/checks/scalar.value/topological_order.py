@@ -47,14 +47,21 @@ def check_a_node_used_twice(attempt):
 
 
 def check_a_deep_graph(attempt):
-    attempt.expect(
-        "len(topological_order(sum(vector(*range(2000)))))",
-        2000,
-        "A sum of 2,000 terms has a node for each addition.",
-        mistakes=[
-            (RecursionError, "Right, but too deep for Python. Keep a list as a stack.")
-        ],
-    )
+    attempt.run("total = sum(vector(*range(2000)))")
+    nodes = [attempt.names["total"]]
+    for node in nodes:
+        nodes += node.inputs
+    too_deep = "Right, but too deep for Python. Keep a list as a stack."
+    try:
+        attempt.expect(
+            "len(topological_order(total))",
+            2000,
+            "A sum of 2,000 terms has a node for each addition.",
+            mistakes=[(RecursionError, too_deep)],
+        )
+    finally:  # to free so long a chain in one go would overflow a browser's stack
+        for node in nodes:
+            node.inputs = ()
 
 
 RIGHT = [
