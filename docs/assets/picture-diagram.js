@@ -1,5 +1,7 @@
 // The diagram: the residual stream down the page, and the branches that add to it.
-import { detail, inks, largest, thumbnail, token } from "./picture-numbers.js";
+import { detail } from "./picture-detail.js";
+import { largest, token } from "./picture-numbers.js";
+import { inks, thumbnail } from "./picture-thumbnail.js";
 import { h } from "./widgets.js";
 import * as w from "./widgets.js";
 
@@ -51,7 +53,6 @@ export function diagram(config, hasPositions, onswitch) {
       class: `picture-card ${part.kind}`,
       "aria-label": part.title,
       "aria-expanded": "false",
-      "data-part": part.name,
     });
     cards.push({ ...part, thumb, button });
     return button;

@@ -14,7 +14,7 @@ function loss({ before, after, tokens, kind }) {
   const [was, is] = [before.toFixed(3), after.toFixed(3)];
   const change = `${is - was < 0 ? "−" : "+"}${Math.abs(is - was).toFixed(3)}`;
   const text = kind ? `${kind} tokens` : "tokens of your text";
-  const where = `on ${tokens.toLocaleString("en")} ${text}`;
+  const where = `on ${w.count(tokens)} ${text}`;
   return [`Loss ${was} → ${is} (`, h("b", {}, change), `) ${where}.`];
 }
 

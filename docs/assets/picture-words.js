@@ -1,4 +1,5 @@
 // What each part of the picture does, and where the book builds it.
+import { h } from "./widgets.js";
 
 /** The title of each section that the picture links to, by its address. */
 const SECTIONS = {
@@ -6,7 +7,7 @@ const SECTIONS = {
   "part1/04-layers/#softmax": "Softmax",
   "part1/05-parameters/#a-vector-for-each-token": "A vector for each token",
   "part1/05-parameters/#training-the-tables": "Training the tables",
-  "part1/06-attention/#a-weighted-average": "A weighted average",
+  "part1/06-attention/#by-hand": "By hand",
   "part1/06-attention/#several-heads": "Several heads",
   "part1/07-transformer/#thinking-it-over": "Thinking it over",
   "part1/07-transformer/#add-dont-replace": "Add, don't replace",
@@ -17,19 +18,20 @@ const SECTIONS = {
   "part4/29-llama/#sharing-keys-and-values": "Sharing keys and values",
 };
 
-/** The `href` and the `text` of a link to the section called `title`. */
-export function section(title) {
+/** A link to the section called `title`. */
+export function link(title) {
   const address = Object.keys(SECTIONS).find((key) => SECTIONS[key] === title);
   const chapter = +address.match(/\/(\d+)-/)[1];
   const { href } = new URL(`../${address}`, import.meta.url);
-  return { href, text: `Chapter ${chapter}: ${title}` };
+  // In another tab, since to leave this page is to lose the model.
+  return h("a", { href, target: "_blank" }, `Chapter ${chapter}: ${title}`);
 }
 
 function head({ arch, n_head, kv_heads }, index) {
   const words = [
-    "A head lets each token look back at the tokens so far. Each row of weights " +
-      "adds up to 1, and the head’s result is the average of their values, so weighted.",
-    "A weighted average",
+    "From the stream, a head makes a query, a key and a value for each token. " +
+      "With them a token looks back at the tokens so far, in three steps.",
+    "By hand",
   ];
   if (arch === "llama") words.push("Positions as rotations");
   const group = n_head / kv_heads;
@@ -41,6 +43,15 @@ function head({ arch, n_head, kv_heads }, index) {
   }
   return words;
 }
+
+/** For a reader who knows only the model of Part I, what is new in the others. */
+export const DESIGNS = {
+  micro: "",
+  gpt2: "This model has GPT-2’s design. The lesson trains the plainer one of Part I.",
+  llama:
+    "This model has Llama’s design, with a gated MLP and no table of positions. " +
+    "The lesson trains the plainer one of Part I.",
+};
 
 const NEURONS = {
   micro: ["ReLU turns every negative answer into 0.", "Thinking it over"],

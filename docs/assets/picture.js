@@ -1,14 +1,12 @@
 // The picture of the whole model. Its numbers come from scripts/browser/picture.py.
 import { diagram } from "./picture-diagram.js";
 import { embeddingMap } from "./picture-map.js";
-import { link, rowsOf, token } from "./picture-numbers.js";
+import { rowsOf, token } from "./picture-numbers.js";
 import { result } from "./picture-result.js";
-import { h } from "./widgets.js";
+import { timeline } from "./picture-timeline.js";
+import { DESIGNS, link } from "./picture-words.js";
+import { count, h } from "./widgets.js";
 import * as w from "./widgets.js";
-
-const FRAME = 250; // milliseconds for each snapshot, when they are played
-
-const count = (n) => n.toLocaleString("en");
 
 /** What Python found, with its matrices as rows of numbers. */
 function unpacked(found) {
@@ -44,54 +42,17 @@ function tokenPicker(onchoose) {
   return element;
 }
 
-/** A slider over the snapshots, and a button that plays them. Both call `visit`. */
-function timeline(visit) {
-  let [steps, playing] = [[0], null];
-  const words = (index) => (steps.length > 1 ? count(steps[index]) : "");
-  const [field, slider] = w.slider("Training step", [0, 0, 1], 0, words);
-  const here = () => visit(steps[slider.valueAsNumber]);
-
-  function stop() {
-    playing = null;
-    button.textContent = "Play";
-  }
-  async function play() {
-    const turn = (playing = {});
-    button.textContent = "Pause";
-    let index = (slider.valueAsNumber + 1) % steps.length;
-    for (; playing === turn && index < steps.length; index++) {
-      slider.set(index);
-      await Promise.all([here(), new Promise((done) => setTimeout(done, FRAME))]);
-    }
-    if (playing === turn) stop();
-  }
-  const button = w.button("Play", () => (playing ? stop() : play()));
-  slider.oninput = () => {
-    stop();
-    here();
-  };
-
-  const controls = h("div", { class: "picture-timeline" }, button, field);
-  const note = w.caption("Train a model, to play its run back.");
-  function show(found, step) {
-    steps = found.steps;
-    slider.max = steps.length - 1;
-    slider.set(steps.indexOf(step ?? found.step));
-    button.disabled = slider.disabled = steps.length < 2;
-    note.hidden = steps.length > 1;
-  }
-  return { elements: [controls, note], show, stop };
-}
-
 /** The picture, which starts as `first`. It calls Python's playground through `ask`. */
 export function picture(first, ask) {
   const [text, status] = [w.textBox(first.word, { dir: "auto" }), w.statusLine()];
   const [picker, map, time] = [tokenPicker(follow), embeddingMap(), timeline(visit)];
   const [frame, outcome, mapped] = [h("div"), result(clear), h("b")];
+  const [design, vowels] = [w.caption(), h("span", {}, "Orange marks a, e, i, o and u. ")];
   const off = new Set();
   let found; // what is drawn
   let drawing; // its diagram
   let step = null; // that the reader has chosen, or null for the model on show
+  let behind = false; // whether that was an earlier step, which training leaves in view
   let position = null; // of the token that the reader has chosen, or null for the last
   let scored = null; // the question that `outcome` answers
   let typed = false;
@@ -103,6 +64,7 @@ export function picture(first, ask) {
     drawing.show(found, followed);
     outcome.show(found, followed);
     map.show(found.map, found.steps.indexOf(found.step), found.ids[followed]);
+    vowels.hidden = !map.querySelector(".vowel");
   }
   function show(packed) {
     const sizes = JSON.stringify(found?.config);
@@ -110,6 +72,7 @@ export function picture(first, ask) {
     if (sizes !== JSON.stringify(found.config)) {
       drawing = diagram(found.config, "positions" in found.parts, flip);
       frame.replaceChildren(drawing);
+      design.textContent = DESIGNS[found.config.arch];
     }
     time.show(found, found.steps.includes(step) ? step : null);
     const [some, all] = [found.map.ids.length, found.config.vocab_size];
@@ -145,34 +108,37 @@ export function picture(first, ask) {
     if (!question) scored = null;
   }
 
+  const model = h(
+    "div",
+    { class: "picture-model" },
+    h("div", { class: "picture-top" }, picker, w.caption("Pick a token to follow.")),
+    frame,
+    outcome,
+  );
+  const side = h(
+    "div",
+    { class: "picture-side" },
+    map,
+    w.caption(
+      mapped,
+      "on the plane in which the model on show spreads them most. The plane stays " +
+        "the same at every step. ",
+      vowels,
+      link("Training the tables"),
+    ),
+  );
   const body = h(
     "div",
     { class: "picture-body playground-results" },
-    h(
-      "div",
-      { class: "picture-model" },
-      h("div", { class: "picture-top" }, picker, w.caption("Pick a token to follow.")),
-      frame,
-      outcome,
-      w.caption(
-        "Each thumbnail has a row for each token: blue is above zero and orange below. " +
-          "Press one for its numbers. A switch sets a part’s output to zero, in this " +
-          "picture only. ",
-        link("Looking is not proof"),
-      ),
+    w.caption(
+      "Each thumbnail has a row for each token: blue is above zero and orange below. " +
+        "Press one for its numbers. A switch sets a part’s output to zero, in this " +
+        "picture only. ",
+      link("Looking is not proof"),
     ),
-    h(
-      "div",
-      { class: "picture-side" },
-      time.elements,
-      map,
-      w.caption(
-        mapped,
-        "on the plane in which the model on show spreads them most. The plane stays " +
-          "the same at every step. Orange marks a, e, i, o and u. ",
-        link("Training the tables"),
-      ),
-    ),
+    design,
+    time.element,
+    h("div", { class: "picture-columns" }, model, side),
   );
   const update = w.refresher(body, status, async () => {
     await score(await read());
@@ -183,7 +149,7 @@ export function picture(first, ask) {
     draw();
   }
   function visit(chosen) {
-    step = chosen;
+    [step, behind] = [chosen, chosen !== found.steps.at(-1)];
     return update();
   }
   function flip(name, on) {
@@ -216,11 +182,11 @@ export function picture(first, ask) {
   );
   return {
     elements: [controls, body],
-    /** Draw the model on show, which has changed. */
+    /** Draw the model on show, which has changed, unless the reader is looking back. */
     refresh() {
-      time.stop();
       scored = null;
-      return visit(null);
+      if (!behind) step = null;
+      return update();
     },
     /** Forget all that came from the last model. */
     reset(example) {
@@ -228,7 +194,8 @@ export function picture(first, ask) {
       switchAllOn();
       if (typed) spare = example;
       else text.value = example;
-      [step, position, scored, body.hidden] = [null, null, null, true];
+      step = position = scored = null;
+      [behind, body.hidden] = [false, true];
       status.say();
     },
   };

@@ -2,8 +2,6 @@
 import { h } from "./widgets.js";
 import * as w from "./widgets.js";
 
-export const count = (n) => n.toLocaleString("en");
-
 export function base64(blob) {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
@@ -59,29 +57,4 @@ export function unsavedDialog() {
       dialog.showModal();
     });
   return dialog;
-}
-
-export const KINDS = { lines: "a list", text: "running text", documents: "documents" };
-const TUNED = { sft: "on examples", dpo: "on preferences", grpo: "by rewards" };
-
-const some = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
-
-/** In words, what `microgpt info` says of the model in the file called `name`. */
-export function description(name, info) {
-  const { config, settings, steps, best_step, val_loss } = info;
-  const tokens = info.tokenizer === "bpe" ? "pieces of words" : "characters";
-  const parts = [
-    `“${name}” holds a ${info.arch} model of ${KINDS[info.mode]},`,
-    `with ${some(info.parameters, "parameter")}: ${some(config.n_layer, "layer")},`,
-    `a width of ${count(config.n_embd)}, ${some(config.n_head, "head")}`,
-    `and a context of ${count(config.block_size)}.`,
-    `Its ${count(info.vocab_size)} tokens are ${tokens}.`,
-  ];
-  if (!settings) return [...parts, "It has no record of its training."].join(" ");
-  const how = settings.method ? `tuned ${TUNED[settings.method]}` : "trained";
-  const planned = info.finished ? "" : `, of the ${count(settings.steps)} planned`;
-  parts.push(`It was ${how} for ${some(steps, "step")}${planned}.`);
-  if (best_step < steps) parts.push(`Its weights are those of step ${count(best_step)}.`);
-  if (val_loss) parts.push(`Its final held-out loss was ${val_loss.toFixed(3)}.`);
-  return parts.join(" ");
 }

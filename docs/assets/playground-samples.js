@@ -1,6 +1,5 @@
 // What the model on show writes: the items of a list, or a passage of running text.
-import { count } from "./playground-file.js";
-import { h } from "./widgets.js";
+import { count, h } from "./widgets.js";
 import * as w from "./widgets.js";
 
 const MAX_PROMPT = 2000; // characters

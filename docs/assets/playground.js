@@ -1,11 +1,11 @@
 // The playground. Its model and its run live in scripts/browser/playground.py.
 import { picture } from "./picture.js";
 import { curve } from "./playground-curve.js";
-import { count, KINDS } from "./playground-file.js";
 import * as files from "./playground-file.js";
 import { form } from "./playground-form.js";
 import { writer } from "./playground-samples.js";
-import { h } from "./widgets.js";
+import { description, summary } from "./playground-words.js";
+import { count, h } from "./widgets.js";
 import * as w from "./widgets.js";
 
 const SLICE = 0.2; // seconds of training in one call, and so the wait for Stop
@@ -45,12 +45,10 @@ function views(first, ask) {
     steered = true;
     samples.write();
   };
-  const controls = (...fields) => h("div", { class: "widget-controls" }, fields);
-  const results = (view) => h("div", { class: "playground-results" }, view);
   return {
     writing: [
-      controls(slider, samples.controls),
-      results(samples.results),
+      h("div", { class: "widget-controls" }, slider, samples.controls),
+      h("div", { class: "playground-results" }, samples.results),
     ],
     looking: inside.elements,
     refresh,
@@ -62,42 +60,6 @@ function views(first, ask) {
       inside.reset(example);
     },
   };
-}
-
-const METHODS = {
-  lesson: "The lesson",
-  fitted: "The fitted method",
-  further: "The opened model, trained further",
-};
-
-/** In words, the model on show and how far its losses can be trusted. */
-function summary(progress, origin) {
-  const { mode, parameters, step, settings, held_out_tokens, kept } = progress;
-  const parts = [
-    `${METHODS[progress.method]} on ${origin}, read as ${KINDS[mode]},`,
-    `with ${count(parameters)} parameters.`,
-    `Step ${count(step)} of ${count(settings.steps)}.`,
-  ];
-  if (kept && step < settings.steps) {
-    parts.push("It ended early, as the held-out loss had stopped falling.");
-  }
-  if (!held_out_tokens) {
-    parts.push("Nothing is held out, so there is no honest score:");
-    parts.push("a low loss may only be memory.");
-  } else {
-    const rough = held_out_tokens < 500 ? ", too few to trust" : "";
-    parts.push(`Scored on ${count(held_out_tokens)} held-out tokens${rough}.`);
-    if (progress.unsure) parts.push("The opened model may have read them before.");
-  }
-  if (kept?.step === 0) {
-    const start = progress.method === "further" ? "opened" : "untrained";
-    parts.push(`No step scored better than the ${start} model, which is on show.`);
-  } else if (kept && kept.step < step) {
-    parts.push(
-      `The model on show is that of step ${count(kept.step)}, which scored best.`,
-    );
-  }
-  return parts.join(" ");
 }
 
 /** A button for which a double click, or a key that is held down, is one press. */
@@ -238,7 +200,7 @@ w.mount("playground", (first) => {
     [run, unsaved] = [{ file, open: false }, 0];
     plot.hidden = !losses;
     if (losses) plot.show(losses);
-    facts.textContent = files.description(file.name, info);
+    facts.textContent = description(file.name, info);
     choice.offer(info.config);
     shown.reset(example, info.mode, true);
     status.say("Writing with it.");

@@ -139,6 +139,8 @@ export function slider(name, [min, max, step], value, words) {
 export const temperatureSlider = (value) =>
   slider("Temperature", [0, 2, 0.05], value, (t) => t.toFixed(2));
 
+export const count = (n) => n.toLocaleString("en");
+
 export const percent = (p) => (p === 0 ? "0" : p < 0.005 ? "<1" : (100 * p).toFixed(0));
 
 /** Bars for the steered probabilities, each with a mark at the model's own. */

@@ -1,9 +1,5 @@
-"""The numbers in the picture of the whole model, which docs/assets/picture.js draws.
+"""The numbers in the picture of the whole model, which docs/assets/picture.js draws."""
 
-A part has the name of its hook. The others are `tokens`, `logits` and `layerN.headM`.
-"""
-
-import base64
 import unicodedata
 from collections import Counter
 from collections.abc import Collection
@@ -13,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from microgpt.arrays.engine import ArrayEngine
-from microgpt.arrays.tensor import Array, Tensor
+from microgpt.arrays.tensor import Array
 from microgpt.batches import Batch, count_targets
 from microgpt.inference.generate import trimmed
-from microgpt.inference.inspect import look
 from microgpt.inference.model import Model
 from microgpt.inference.score import mean_loss, thin
 from microgpt.models.architecture import cost
@@ -24,7 +19,8 @@ from microgpt.text.modes import MODES
 from microgpt.training.run import Run
 from microgpt.weights import Weights
 from scripts.browser.picture_history import paths
-from scripts.browser.playground_model import MAX_SHOWN, SIGNS
+from scripts.browser.picture_reading import Switches, activations
+from scripts.browser.playground_model import SIGNS, encoded, longest_shown
 from scripts.browser.playground_words import Data
 
 MAX_HEADS = 256  # in all the layers
@@ -33,29 +29,6 @@ MAX_LOGITS = 128  # tokens whose logits are shown
 MAX_POINTS = 64  # tokens on the map, besides those of the text
 TRAINING_TOKENS = 2_000  # that are scored, where nothing is held out
 SCORING = 6e8  # multiply-adds, which a browser does in well under a second
-SHOWN = ("positions", "resid", "attention", "mid", "neurons", "mlp")  # of the hooks
-
-
-class Switches:
-    """A hook that sets the parts named in `off` to zero, and keeps what it passes."""
-
-    def __init__(self, off: Collection[str], n_head: int, sum_at: str) -> None:
-        self.off = off
-        self.n_head = n_head
-        self.sum_at = sum_at  # the hook that first sees the token embeddings
-        self.seen: dict[str, Array] = {}
-
-    def __call__(self, name: str, x: Tensor) -> Tensor:
-        rows = x.data
-        if name in self.off:
-            rows = np.zeros_like(rows)
-        elif name == self.sum_at and "tokens" in self.off:
-            rows = self.seen.get("positions", np.zeros_like(rows))
-        elif name.endswith(".heads") and self.off:
-            silent = [f"{name[:-1]}{head}" in self.off for head in range(self.n_head)]
-            rows = np.where(np.repeat(silent, rows.shape[1] // self.n_head), 0, rows)
-        self.seen[name] = rows
-        return Tensor(rows)
 
 
 class Scored(NamedTuple):
@@ -80,9 +53,7 @@ def to_score(run: Run) -> Scored:
 
 
 def matrix(rows: Array) -> Data:
-    """`rows` as float32 bytes, which cross to the page far faster than a list."""
-    data = base64.b64encode(np.asarray(rows, "<f4").tobytes()).decode()
-    return {"width": rows.shape[1], "base64": data}
+    return {"width": rows.shape[1], "base64": encoded(rows)}
 
 
 def visible(name: str) -> str:
@@ -112,8 +83,7 @@ class Picture:
         """A new engine, so that no hook is ever on one that trains or is saved."""
         config = self.model.config
         engine = ArrayEngine(config, self.weights[step])
-        sum_at = "embedding" if config.arch == "micro" else "resid"
-        engine.hook = Switches(off, config.n_head, sum_at)
+        engine.hook = Switches(off, config)
         return engine
 
     def known(self, step: int | None) -> int:
@@ -123,7 +93,7 @@ class Picture:
     def tokens(self, text: str) -> list[int]:
         model = self.model
         tokens = MODES[model.mode].opening(model.tokenizer, model._cleaned(text))
-        if len(tokens) > (most := min(model.config.block_size, MAX_SHOWN + 1)):
+        if len(tokens) > (most := longest_shown(model) + 1):
             raise ValueError(
                 f"that makes {len(tokens):,} tokens, and the picture of this model "
                 f"has room for {most}"
@@ -141,7 +111,7 @@ class Picture:
                 f"this model has {heads:,} heads, and the picture has room for "
                 f"{MAX_HEADS}"
             )
-        parts = self.activations(tokens, off, step)
+        parts = activations(self.engine(step, off), tokens)
         whole = parts["logits"]
         if off:
             whole = self.engine(step).decoder().feed_all(tokens)
@@ -163,23 +133,6 @@ class Picture:
             "step": step,
             "steps": sorted(self.weights),
         }
-
-    def activations(self, tokens: list[int], off: list[str], step: int) -> Data:
-        """Each part's numbers, with a row for each token."""
-        engine = self.engine(step, off)
-        assert isinstance(switches := engine.hook, Switches)
-        logits = engine.decoder().feed_all(tokens)
-        if not np.isfinite(logits).all():
-            raise ValueError("the model's scores overflow: train at a lower rate")
-        seen = dict(switches.seen)
-        parts = {name: seen[name] for name in seen if name.split(".")[-1] in SHOWN}
-        parts["tokens"] = engine.params["wte"].data[tokens] * ("tokens" not in off)
-        for layer, squares in enumerate(look(engine, tokens).attention):
-            results = np.hsplit(seen[f"layer{layer}.heads"], len(squares))
-            for head, square in enumerate(squares):
-                parts[f"layer{layer}.head{head}"] = results[head]
-                parts[f"layer{layer}.head{head}.pattern"] = np.array(square)
-        return {**parts, "logits": logits}
 
     def bars(self, before: Array, after: Array) -> list[Data]:
         """The tokens that are likeliest with every part on, or with some off."""

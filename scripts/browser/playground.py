@@ -3,6 +3,7 @@
 import base64
 import copy
 import random
+import statistics
 from collections.abc import Iterable
 
 from microgpt.data import embedded_names
@@ -37,6 +38,12 @@ def first_word(model: Model, text: str) -> str:
     return word
 
 
+def typical(lines: list[str]) -> str:
+    """The first line of the usual length, as a list may open with a heading."""
+    usual = statistics.mode(map(len, lines))
+    return next(line for line in lines if len(line) == usual)
+
+
 class Playground:
     """The model on show, and the run or the file that it comes from."""
 
@@ -49,7 +56,12 @@ class Playground:
     def load(self, model: Data) -> Data:
         """Show a model that was trained on the names when the site was built."""
         self.model = shown.unpacked(model)
-        self.picture = Picture(self.model, Scored(model["held_out"], "held-out"))
+        snapshots = {
+            step: shown.unpacked_snapshot(packed, self.model.checkpoint.weights)
+            for step, packed in model["snapshots"]
+        }
+        scored = Scored(model["held_out"], "held-out")
+        self.picture = Picture(self.model, scored, model["step"], snapshots)
         self.lines = set(embedded_names())
         return {}
 
@@ -87,7 +99,8 @@ class Playground:
             self.training = METHODS[method](text, chosen)
         self.lines = set(lines)
         progress = self.show(self.training)
-        return {**progress, "example": first_word(self.model, lines[0])}
+        line = typical(lines) if source and self.model.mode == "lines" else lines[0]
+        return {**progress, "example": first_word(self.model, line)}
 
     def advance(self, seconds: float) -> Data:
         """Train for a moment, so that the page can stop between two calls."""

@@ -13,9 +13,7 @@ MAX_LINE = 1_000  # characters in an item of a list
 MAX_PARAMETERS = 300_000
 MAX_STEP_TOKENS = 4_096
 MAX_RATE = 10
-MAX_FILE_BYTES = (
-    80_000_000  # of a model: an unfinished run keeps each weight four times
-)
+MAX_FILE_BYTES = 80_000_000  # as an unfinished run keeps each weight four times
 MAX_OPENED_PARAMETERS = 5_000_000
 MAX_OPENED_CONTEXT = 2_048
 
@@ -68,7 +66,8 @@ def read(name: str, data: bytes, chosen: Chosen) -> str:
     if (kinds := len(set(text) - {"\n"})) > MAX_CHARACTERS:
         raise ValueError(
             f"the text has {kinds:,} different characters, "
-            f"and the limit here is {MAX_CHARACTERS:,}"
+            f"and the limit here is {MAX_CHARACTERS:,}. "
+            "Use a part of it, or microgpt train"
         )
     return text
 

@@ -1,16 +1,19 @@
 """A `Model` as the playground and the widgets show it. Results are plain data."""
 
+import base64
 import math
 from dataclasses import asdict
 
 import numpy as np
 
+from microgpt.arrays.tensor import Array
 from microgpt.config import Config
 from microgpt.inference.generate import Sliding, trimmed
 from microgpt.inference.model import Model, Sample
 from microgpt.storage.checkpoint import Checkpoint
 from microgpt.text.files import normalize
 from microgpt.tokenizer import Tokenizer
+from microgpt.weights import Weights
 from scripts.browser.playground_words import Data
 
 ENGINE = "numpy"  # a browser has no other, and the site's build must match it
@@ -60,7 +63,7 @@ def next_token(
 
 
 def packed(saved: Checkpoint) -> Data:
-    """What `unpacked` needs. The browser has no library to read a model file."""
+    """What `unpacked` needs, as plain data that a page can pass to Python."""
     weights = saved.weights.items()
     return {
         "config": asdict(saved.config),
@@ -78,3 +81,21 @@ def unpacked(model: Data) -> Model:
     tokenizer = Tokenizer([model["chars"]])
     saved = Checkpoint(config, tokenizer, model["mode"], weights, model["run"])
     return Model(saved, ENGINE)
+
+
+def encoded(numbers: Array) -> str:
+    """`numbers` as float32 bytes, which cross to the page far faster than a list."""
+    return base64.b64encode(np.asarray(numbers, "<f4").tobytes()).decode()
+
+
+def packed_snapshot(weights: Weights) -> dict[str, str]:
+    """A snapshot as text, for the site to serve."""
+    return {name: encoded(matrix) for name, matrix in weights.items()}
+
+
+def unpacked_snapshot(packed: dict[str, str], like: Weights) -> Weights:
+    """The snapshot that was `packed`, in the shapes of the weights `like`."""
+    return {
+        name: np.frombuffer(base64.b64decode(packed[name]), "<f4").reshape(matrix.shape)
+        for name, matrix in like.items()
+    }

@@ -10,7 +10,7 @@ from microgpt.training.settings import Chosen
 from scripts.browser import widgets
 from scripts.browser.playground import METHODS, Playground
 from scripts.browser.playground_limits import COUNTS, MAX_BYTES, MAX_FILE_BYTES
-from scripts.browser.playground_model import packed
+from scripts.browser.playground_model import packed, packed_snapshot
 from scripts.browser.playground_training import Training
 from scripts.browser.playground_words import Data
 from scripts.browser.widgets_backprop import FORMULAS, backprop
@@ -30,9 +30,17 @@ def trained(method: str) -> Training:
 
 
 def model(method: str) -> Data:
-    found = packed(trained(method).checkpoint())
-    if method == "fitted":  # the playground scores its parts
-        found["held_out"] = trained(method).run.held_out
+    training = trained(method)
+    found = packed(training.checkpoint())
+    if method == "fitted":  # the playground scores its parts, and plays its run back
+        assert training.kept
+        found["held_out"] = training.run.held_out
+        found["step"] = training.kept.step
+        found["snapshots"] = [  # every second one, to halve the download
+            (step, packed_snapshot(weights))
+            for step, weights in [*training.history.weights.items()][::2]
+            if step != training.kept.step
+        ]
     return found
 
 

@@ -17,6 +17,10 @@ AXE = """async () => {
     return violations.flatMap(({ nodes }) => nodes.map((node) => node.failureSummary));
 }"""
 ON_TWO_LINES = "(cells) => cells.every((cell) => cell.offsetHeight < 36)"
+ON_TOP = """(element) => {
+    const { x, y, width, height } = element.getBoundingClientRect();
+    return document.elementFromPoint(x + width / 2, y + height / 2) === element;
+}"""
 ALPHAS = """(canvas) => canvas.getContext("2d")
     .getImageData(0, canvas.height - 1, canvas.width, 1).data
     .filter((_, i) => i % 4 === 3).join(" ")"""
@@ -32,9 +36,30 @@ def card(inside, name):
     return inside.get_by_role("button", name=name, exact=True)
 
 
-def numbers(inside):
-    cells = inside.locator(".picture-cells li").all_text_contents()
-    return [float(cell.split()[-1].replace("−", "-")) for cell in cells]
+def numbers(inside, selector=".picture-cells li, .picture-sums .picture-tint"):
+    cells = inside.locator(selector).all_text_contents()
+    return [float(cell.strip(" ×").split()[-1].replace("−", "-")) for cell in cells]
+
+
+def by_hand(inside):
+    """An open head's weights, once its sums have been checked as a reader would."""
+    query = np.array(numbers(inside, ".compare thead .picture-tint"))
+    keys, shares, values = (
+        np.reshape(numbers(inside, f".{step} tbody th ~ td"), shape)
+        for step, shape in [
+            ("compare", (-1, len(query) + 1)),
+            ("share", (-1, 3)),
+            ("average", (-1, len(query) + 1)),
+        ]
+    )
+    dots, scores, weights = shares.T
+    assert keys[:, -1] == pytest.approx(dots)
+    assert keys[:, :-1] @ query == pytest.approx(dots, abs=0.05)
+    assert dots / len(query) ** 0.5 == pytest.approx(scores, abs=0.01)
+    assert np.exp(scores) / np.exp(scores).sum() == pytest.approx(weights, abs=0.005)
+    result = numbers(inside, ".average tfoot td")
+    assert values[:, 0] @ values[:, 1:] == pytest.approx(result, abs=0.02)
+    return weights
 
 
 def settled(inside):
@@ -71,9 +96,16 @@ def test_before_python_starts_every_part_opens_by_keyboard_on_a_phone(page, insi
         assert inside.locator(".picture-cells li").evaluate_all(ON_TWO_LINES)
         assert page.locator(".widget").evaluate("(e) => e.scrollWidth <= e.clientWidth")
     assert page.evaluate(AXE) == []
-    cards[-1].press("Enter")
+    (head := card(inside, "Head 1")).press("Enter")
+    wanted = model.inspect("emm")["attention"][0][1][-1]
+    assert by_hand(inside) == pytest.approx(wanted, abs=0.001)
+    assert page.evaluate(AXE) == []
+    head.press("Enter")
     expect(inside.locator(".picture-detail")).to_have_count(0)
-    expect(card(inside, "Play")).to_be_disabled()
+    expect(card(inside, "Play")).to_be_enabled()
+    for moved in cards[0], cards[-1], inside.get_by_role("img"):
+        moved.scroll_into_view_if_needed()
+        assert inside.get_by_role("slider").evaluate(ON_TOP)
     assert not [w for w in page.workers if w.url.endswith("assets/worker.js")]
 
 
@@ -129,7 +161,7 @@ def test_the_readers_model_is_drawn_switched_off_and_played_back(page, inside):
     card(inside, "Head 3").click()
     settled(inside)
     wanted = model.inspect("alexandriana")["attention"][0][3][-1]
-    assert numbers(inside)[:13] == pytest.approx(wanted, abs=0.001)
+    assert by_hand(inside) == pytest.approx(wanted, abs=0.001)
 
     inside.get_by_role("switch", name="The MLP").click()
     page.get_by_label("Learn from").select_option("pasted")
@@ -138,3 +170,12 @@ def test_the_readers_model_is_drawn_switched_off_and_played_back(page, inside):
     page.get_by_role("button", name="Train", exact=True).click()
     expect(inside.locator(".picture-tokens bdi")).to_have_text(["<>", "東", "京"])
     expect(inside.get_by_role("switch", checked=False)).to_have_count(0)
+
+    expect(page.locator(".playground-bar [role=status]")).to_have_text("Finished.")
+    page.get_by_label("Steps").fill("100000")
+    page.get_by_role("button", name="Train", exact=True).click()
+    expect(page.get_by_text(re.compile("Step [1-9].* of 100,000"))).to_be_visible()
+    slider.press("Home")  # and training goes on, without taking the slider along
+    page.get_by_role("button", name="Stop", exact=True).click()
+    expect(page.get_by_text("Stopped.")).to_be_visible()
+    expect(slider).to_have_attribute("aria-valuetext", "0")

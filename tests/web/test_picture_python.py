@@ -4,10 +4,12 @@ import base64
 import json
 import math
 import random
+from itertools import product
 
 import numpy as np
 import pytest
 
+from microgpt.arrays import attention
 from microgpt.arrays.engine import ArrayEngine
 from microgpt.config import Config
 from microgpt.data import embedded_names
@@ -22,6 +24,8 @@ from microgpt.training.lesson import Lesson
 from scripts.browser import picture_history
 from scripts.browser.picture import MAX_LOGITS, MAX_POINTS, Picture, Scored, visible
 from scripts.browser.playground import Playground
+from scripts.web.playground_models import model as served
+from scripts.web.playground_models import trained
 
 NAMES = ["emma", "olivia", "ava", "mia"]
 TOKENIZER = Tokenizer(NAMES)
@@ -79,9 +83,51 @@ def test_every_number_is_the_packages(arch):
         assert np.array([parts.pop(f"{h}.pattern") for h in heads]) == close(squares)
         results = np.hstack([parts.pop(head) for head in heads])
         assert results == close(seen[f"layer{layer}.heads"].data)
+    parts = {name: parts[name] for name in parts if ".head" not in name}
     assert len(parts) == 11 + (arch != "llama")
     for name, numbers in parts.items():
         assert numbers == close(seen[name].data), name
+
+
+@pytest.mark.parametrize("arch", SIZES)
+def test_a_heads_steps_are_those_of_the_forward_pass(arch, monkeypatch):
+    model, given = model_of(**SIZES[arch]), []
+    found = Picture(model).draw("emma", [], None)
+    parts = {name: rows(matrix) for name, matrix in found["parts"].items()}
+
+    def watched(q, k, v, *rest, real=attention.attention):
+        given.append([x.data for x in (q, k, v)])
+        return real(q, k, v, *rest)
+
+    monkeypatch.setattr(attention, "attention", watched)
+    model.engine.loss([TOKENIZER.frame("emma")])  # as in training, with no cache
+    assert len(given) == 2
+    for (layer, inputs), head in product(enumerate(given), range(4)):
+        name = f"layer{layer}.head{head}"
+        shared = head // 2 if arch == "llama" else head
+        q, k, v = (parts[f"{name}.{kind}"] for kind in ("queries", "keys", "values"))
+        for shown, x, at in zip((q, k, v), inputs, (head, shared, shared), strict=True):
+            assert shown == close(x[:, 4 * at : 4 * at + 4])
+        assert parts[f"{name}.dots"] == close(q @ k.T)
+        assert parts[f"{name}.scores"] == close(q @ k.T / 2)
+        assert parts[name] == close(parts[f"{name}.pattern"] @ v)
+
+
+def test_the_sites_own_model_comes_with_the_snapshots_of_its_run():
+    playground, run = Playground(), trained("fitted")
+    playground.load(json.loads(json.dumps(served("fitted"))))
+    found = playground.inspect("a", [], None)
+    assert (found["step"], len(found["steps"])) == (run.kept.step, 13)
+    for step in found["steps"]:
+        wanted = run.picture(playground.model).draw("a", [], step)["parts"]["logits"]
+        logits = playground.inspect("a", [], step)["parts"]["logits"]
+        assert rows(logits) == close(rows(wanted))
+
+
+def test_the_text_on_offer_is_an_item_of_the_list_and_not_its_heading():
+    text = "\n".join(["Some towns", "Bath", "York", "Leeds"])
+    source = {"name": "the box", "base64": base64.b64encode(text.encode()).decode()}
+    assert Playground().begin(source, "lesson", {})["example"] == "Bath"
 
 
 # Each part, and the weights without which it would add nothing.
