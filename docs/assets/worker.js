@@ -33,6 +33,9 @@ async function start() {
     }),
     downloadCode(),
   ]);
+  // WebKit ends a worker only when it is in JavaScript, so a stopped loop would spin on.
+  // Nothing writes to this buffer, but Python keeps coming out to look at it.
+  pyodide.setInterruptBuffer(new Int32Array(1));
   pyodide.unpackArchive(code, "zip", { extractDir: "/book" });
   pyodide.runPython("import importlib; importlib.invalidate_caches()");
   const worker = pyodide.pyimport("scripts.browser.worker");
