@@ -26,6 +26,8 @@ NOTHING = "A function gives None when it has no `return`, or is not written yet.
 SYMPTOMS = {  # words in an error's message, and their cause
     "NoneType": f"Something here is None. {NOTHING}",
     "between instances of 'Value'": "Values cannot be compared. Compare their `data`.",
+    "object is not callable": "Are a call's arguments in the right order, or is a name "
+    "used twice? To skip an argument, give the next by name.",
     "real number, not Value": "`math` takes floats. A Value has exp(), log() and **.",
 }
 

@@ -124,6 +124,16 @@ def check_zeros(attempt):
         )
 
 
+def check_the_quintics_are_passed_on(attempt):
+    for size in (3, 2), (2, 2, 3):
+        attempt.expect(
+            f"orthogonalize(drawn{size}, [(2, 0, 0)])",
+            by_svd(drawn(*size), [(2, 0, 0)]),
+            "If the function calls itself, pass `quintics` on.",
+            tolerance=CLOSE,
+        )
+
+
 RIGHT = [
     """
     import numpy as np
@@ -155,4 +165,5 @@ WRONG = [
         "once only",
     ),
     (" + EPS", "", "Add EPS"),
+    ("stack.mT, quintics", "stack.mT", "pass `quintics` on"),
 ]

@@ -101,4 +101,5 @@ WRONG = [
         "        loss.backward()",
         "Clear once",
     ),
+    ("hook, remaining", "remaining", "give the next by name"),
 ]

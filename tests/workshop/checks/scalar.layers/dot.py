@@ -48,6 +48,15 @@ def check_the_lengths(attempt):
     )
 
 
+def check_a_second_backward_pass(attempt):
+    attempt.expect(
+        f"{TWO}; y = dot(a, b); y.backward(); y.backward(); grads(a)",
+        [8.0, 10.0, 12.0],
+        "Make the inputs and the slopes lists. A map or a generator is soon used up.",
+        mistakes=[(ValueError, "Make the inputs and the slopes lists.")],
+    )
+
+
 RIGHT = [
     """
     import math
@@ -62,4 +71,5 @@ WRONG = [
     ("a + b, b_data + a_data", "a, b_data", "both vectors"),
     ("return Value(", "return sum(map(mul, a, b)) or (", "a single Value"),
     ("len(a) != len(b)", "False", "Compare the lengths"),
+    ("b_data + a_data", "iter(b_data + a_data)", "slopes lists"),
 ]

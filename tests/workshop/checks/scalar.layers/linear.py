@@ -27,10 +27,20 @@ def check_the_gradient(attempt):
     )
 
 
+def check_it_uses_dot(attempt):
+    attempt.expect(
+        "x = vector(1, 2, 3); w = matrix([4, 5, 6]); len(linear(x, w)[0].inputs)",
+        6,
+        "The numbers are right, but a node for each product and sum makes training "
+        "several times slower. Use `dot`, which makes one node of them all.",
+    )
+
+
 RIGHT = ["return [dot(x, w[j]) for j in range(len(w))]"]
 WRONG = [
     ("[dot(row, x) for row in w]", "(dot(row, x) for row in w)", "a generator"),
     ("for row in w", "for row in map(list, zip(*w))", "used the columns"),
     ("dot(row, x)", "Value(dot(row, x).data)", "has lost them"),
     ("dot(row, x)", "dot(row, x).data", "plain number"),
+    ("dot(row, x)", "sum(map(mul, row, x))", "several times slower"),
 ]

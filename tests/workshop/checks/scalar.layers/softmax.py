@@ -42,6 +42,14 @@ def check_large_logits(attempt):
     attempt.expect("data(softmax(vector(-2000, 2000)))", [0.0, 1.0], shift, mistakes)
 
 
+def check_the_total(attempt):
+    attempt.expect(
+        "1 - sum(data(softmax(vector(0, 0)))) < 1e-14",
+        True,
+        "Add nothing to the total. After the shift it is at least 1, and so never 0.",
+    )
+
+
 RIGHT = [
     """
     top = max(logits, key=lambda z: z.data)
@@ -56,4 +64,5 @@ WRONG = [
     ("(z - top)", "z", "Subtract the largest"),
     ("= max(", "= min(", "Subtract the largest"),
     ("sum(exps)", "sum(exps).data", "keep it a Value"),
+    ("sum(exps)", "(sum(exps) + 1e-9)", "Add nothing"),
 ]

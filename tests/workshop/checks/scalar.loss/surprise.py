@@ -39,6 +39,9 @@ def check_the_weights(attempt):
         f"data(surprise(tiny_gpt(), {TOKENS}, weights=[0.5, -2.0]))",
         0.5 * a - 2 * b,
         "Multiply each loss by its own weight.",
+        mistakes=[
+            (TypeError, "`weights` may be a list or an iterator: zip takes both.")
+        ],
     )
     attempt.expect(
         f"left = iter([1, 2, 3, 4]); surprise(tiny_gpt(), {TOKENS}, weights=left); "
@@ -82,4 +85,5 @@ WRONG = [
     ),
     ("tokens, hook)", "tokens)", "Pass the hook on"),
     ("(loss * float", "(loss.data * float", "not their `.data`"),
+    ("else weights", "else [next(weights) for _ in losses]", "takes both"),
 ]

@@ -21,6 +21,7 @@ def check_the_result(attempt):
             ),
             ([3.0, 0.0], "There is no ReLU after the second layer."),
             ([5.0, -1.0], "Do not add x here. `forward` will do that."),
+            (AttributeError, "A neuron that is off must be a Value too. Use relu()."),
             (KeyError, 'Begin each matrix\'s name with `name`, here "layer1".'),
         ],
     )
@@ -55,4 +56,5 @@ WRONG = [
         'add(x, linear(hidden, params[f"{name}.mlp_fc2"]))',
         "Do not add x",
     ),
+    ("h.relu()", "(h if h.data > 0 else 0)", "a Value too"),
 ]

@@ -8,7 +8,7 @@ exactly 0: neither it nor its moments change.
 
 START = (
     "w = vector(1, 1); recipe = Recipe(4, 0.1, beta1=0.5, beta2=0.75, optimizer={!r}); "
-    "optimizer = Adam(w, recipe); w[0].grad = 4.0; w[1].grad = -2.0; "
+    "optimizer = Adam(list(w), recipe); w[0].grad = 4.0; w[1].grad = -2.0; "
     "optimizer.update(0)"
 )
 LAZY = START.format("lazy-adam")
@@ -55,6 +55,15 @@ def check_the_second_step(attempt):
     )
 
 
+def check_a_tiny_gradient(attempt):
+    attempt.expect(
+        "w = vector(1); optimizer = Adam(w, Recipe(4, 0.1, eps=1e-30)); "
+        "w[0].grad = 1e-20; optimizer.update(0); data(w)",
+        [0.9],
+        "Pass over a gradient only if it is exactly 0. Adam scales a tiny one up.",
+    )
+
+
 RIGHT = [
     """
     for i in range(len(self.weights)):
@@ -73,4 +82,6 @@ WRONG = [
     ("learning_rate(recipe, step)", "recipe.learning_rate", "rate falls"),
     ("weight.grad != 0", "True", "passes over"),
     (' or recipe.optimizer != "lazy-adam"', "", "moves on even"),
+    ("weight.grad != 0", "abs(weight.grad) > 1e-12", "exactly 0"),
+    ("weight.data -=", "self.weights[i] -=", "in place"),
 ]

@@ -23,9 +23,19 @@ def check_the_gradient(attempt):
     attempt.expect("x = Value(0.1); x.log().backward(); x.grad", 10.0)
 
 
+def check_a_tiny_number(attempt):
+    attempt.expect(
+        "x = Value(1e-30); y = x.log(); y.backward(); data(y), x.grad",
+        (math.log(1e-30), 1e30),
+        "Add nothing to the number, however small: a probability may be smaller still.",
+    )
+
+
 RIGHT = ["return Value(math.log2(self.data) * math.log(2), [self], [self.data**-1])"]
 WRONG = [
     ("math.log(", "math.log10(", "base e"),
     ("1 / self.data", "1 / math.log(self.data)", "not by the result"),
     ("1 / self.data", "self.data", "is 1 / x"),
+    ("log(self.data)", "log(self.data + 1e-12)", "Add nothing"),
+    ("1 / self.data", "1 / (self.data + 1e-12)", "Add nothing"),
 ]

@@ -30,6 +30,12 @@ def check_ids_that_no_token_has(attempt):
     attempt.refuse(f"{MADE}.decode([4])", ValueError, "The largest id here is 3.")
 
 
+def check_an_iterator_and_spaces(attempt):
+    once = "`tokens` may be an iterator, which has no length and allows only one pass."
+    attempt.expect(f"{MADE}.decode(iter([1, 2, 0]))", "eva", once, [(TypeError, once)])
+    attempt.expect('Tokenizer([" a"]).decode([0, 1, 0])', " a ", "Keep the spaces.")
+
+
 RIGHT = [
     """
     spellings = dict(enumerate([*self.chars, ""]))
@@ -44,4 +50,7 @@ WRONG = [
     ("if token != self.boundary", "if True", "Skip it"),
     ("0 <= token <", "token <", "the last item"),
     ("< self.vocab_size", "<= self.vocab_size", "largest id"),
+    ("chars = []", "chars = []; max(tokens)", "only one pass"),
+    ("chars = []", "chars = []; len(tokens)", "no length"),
+    ('"".join(chars)', '"".join(chars).strip()', "Keep the spaces"),
 ]

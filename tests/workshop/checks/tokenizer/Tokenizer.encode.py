@@ -23,9 +23,19 @@ def check_an_unknown_character(attempt):
     )
 
 
+def check_spaces_and_capitals(attempt):
+    attempt.expect(
+        'Tokenizer([" Aa"]).encode(" Aa ")',
+        [0, 1, 2, 0],
+        "Every character counts, as it is: spaces and capitals too.",
+    )
+
+
 RIGHT = ["return [self.chars.index(char) for char in text]"]
 WRONG = [
     ("[self.ids[char] for char in text]", "[3, *map(self.ids.get, text), 3]", "frame"),
     ("for char in text]", "for char in text if char in self.ids]", "Do not skip"),
     ("except KeyError", "except IndexError", "Catch the KeyError"),
+    ("in text]", "in text.strip()]", "spaces and capitals"),
+    ("in text]", "in text.lower()]", "spaces and capitals"),
 ]

@@ -34,14 +34,21 @@ def check_two_steps(attempt):
         ["backward([[0]])", "update()", "backward([[1]])", "update()"],
         "Each step is one backward, on batch_for(step), and then one update.",
         mistakes=[
-            (["backward([[0]])", "backward([[1]])"], "Nothing learns: update too.")
+            (["backward([[0]])", "backward([[1]])"], "Nothing learns: update too."),
+            (
+                ["backward([[0]])", "update()"],
+                "A step is missing. Leave engine.step to `update`, and mind the range.",
+            ),
         ],
     )
     attempt.expect(
         "[(step.number, step.loss) for step in steps]",
         [(1, 3.0), (2, 2.5)],
         "Yield a Step with the loss that `backward` returned.",
-        mistakes=[([(0, 3.0), (1, 2.5)], "A Step's number counts from 1.")],
+        mistakes=[
+            ([(0, 3.0), (1, 2.5)], "A Step's number counts from 1."),
+            (AttributeError, "Yield Step(number, loss), and not a plain tuple."),
+        ],
     )
 
 
@@ -96,4 +103,6 @@ WRONG = [
         "yield Step(step + 1, loss)\n        engine.update()",
         "before you yield",
     ),
+    ("Step(step + 1, loss)", "(step + 1, loss)", "not a plain tuple"),
+    ("engine.recipe.steps", "engine.recipe.steps - 1", "step is missing"),
 ]
