@@ -1,4 +1,4 @@
-"""Mark a folder of submissions into a CSV, with the checks of your copy of the book.
+"""Mark a class's submissions into a CSV, with the checks of your copy of the book.
 
 THIS RUNS STUDENTS' CODE, WITH YOUR RIGHTS, AND IS NO SANDBOX. That code can read,
 change and send whatever you can. Mark in a virtual machine or a container that has no
@@ -35,7 +35,7 @@ def arguments(argv: list[str] | None) -> argparse.Namespace:
         "submissions",
         type=Path,
         metavar="SUBMISSIONS",
-        help="a folder that holds a folder or a zip for each student",
+        help="a folder or zip of the students' work, such as a course site's download",
     )
     add(
         "-o",

@@ -22,9 +22,7 @@ LIMITS = {
     resource.RLIMIT_CORE: 0,
 }
 FEEDBACK = 2_000  # characters
-GRACE = (
-    2  # seconds past the limit, after which a child whose parent is gone ends itself
-)
+GRACE = 2  # seconds past the limit, at which a child that has no parent ends itself
 Job = Callable[[], Mark]
 
 

@@ -14,7 +14,8 @@ from scripts.exercises.chapters import chapter_list
 from scripts.mark import reports
 from scripts.mark.assignment import Assignment, exercises, workshop
 from scripts.mark.marking import Marker, Result, side_by_side
-from scripts.mark.submissions import roll
+from scripts.mark.roll import opened, roll
+from scripts.mark.unpacking import Uploads
 
 RISK = "Running students' code with your rights. This is no sandbox: see --help."
 
@@ -67,9 +68,9 @@ def check_machine(marker: Marker) -> None:
             raise BookError(f"the book's own {label} fails here. {why} {advice}")
 
 
-def mark_class(marker: Marker, students: dict[str, Path], jobs: int) -> list[Result]:
+def mark_class(marker: Marker, students: dict[str, Uploads], jobs: int) -> list[Result]:
     gc.freeze()  # or a child's collector would copy every page that it inherits
-    tasks = (marker.student(name, path) for name, path in students.items())
+    tasks = (marker.student(name, uploads) for name, uploads in students.items())
     results = {}
     with closing(side_by_side(tasks, jobs)) as finished:
         for result in finished:
@@ -81,12 +82,14 @@ def mark_class(marker: Marker, students: dict[str, Path], jobs: int) -> list[Res
 
 
 def run(args: Namespace, root: Path) -> None:
-    folder = args.submissions
-    if not folder.is_dir():
-        raise BookError(f"{folder} is not a folder. If it is a class's zip, unpack it")
+    with opened(args.submissions) as folder:
+        mark_folder(folder, args, root)
+
+
+def mark_folder(folder: Path, args: Namespace, root: Path) -> None:
     students, strays = roll(folder)
     if not students or (folder / "pytest.ini").exists():
-        raise BookError(f"{folder} must hold a folder or a zip for each student")
+        raise BookError(f"{args.submissions} must hold the work of each student")
     check_outputs(args)
     assignment = chosen(
         (exercises if args.exercises else workshop)(root), args.chapters
@@ -96,10 +99,11 @@ def run(args: Namespace, root: Path) -> None:
     print(RISK, file=sys.stderr, flush=True)
     results = mark_class(marker, students, args.jobs)
     for name in strays:
-        say(f"Skipped {name}, which is not a student's folder or zip.")
+        say(f"Skipped {name}, which does not look like a student's work.")
     if not any(result.marks for result in results):
         flag = "leave out" if args.exercises else "give"
-        raise BookError(f"no work was found. Check --chapters, or {flag} --exercises")
+        advice = f"Read any notes above, check --chapters, or {flag} --exercises"
+        raise BookError(f"no work was found. {advice}")
     check_outputs(args)  # again, since time has passed
     separator = ";" if args.semicolons else ","
     problems = assignment.problems

@@ -6,12 +6,12 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from pathlib import Path
 
 from scripts.exercises.judge import Endless
 from scripts.mark.assignment import Assignment, Mark, Problem
 from scripts.mark.child import Child
 from scripts.mark.submissions import read_submission
+from scripts.mark.unpacking import Uploads
 from scripts.workshop.course import Sources
 
 STOPPED = ("timeout", "crashed")
@@ -92,8 +92,8 @@ class Marker:
             for p in problems
         }
 
-    def student(self, name: str, path: Path) -> Generator[int, None, Result]:
-        submission = read_submission(path, self.assignment)
+    def student(self, name: str, uploads: Uploads) -> Generator[int, None, Result]:
+        submission = read_submission(uploads, self.assignment)
         sources = submission.sources
         marks = (yield from self.marks(sources)) if sources else {}
         return Result(name, marks, submission.notes)

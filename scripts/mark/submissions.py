@@ -1,16 +1,14 @@
-"""Who handed in what, and where in it the work is."""
+"""Where the work is, in what a student handed in."""
 
 import re
-import unicodedata
-from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from scripts.mark.assignment import Assignment
-from scripts.mark.unpacking import Contents, is_litter, is_zip
+from scripts.mark.roll import site_prefix
+from scripts.mark.unpacking import Contents, Uploads
 from scripts.workshop.course import Sources
 
-MAC_LITTER = ("__MACOSX", ".DS_Store", "._")
 DEFINITION = re.compile(r"^(?:def|class) +(\w+)", re.MULTILINE)
 
 
@@ -20,27 +18,13 @@ class Submission:
     notes: list[str]  # for the teacher
 
 
-def roll(folder: Path) -> tuple[dict[str, Path], list[str]]:
-    """Each student's folder or zip, by name, and the names of the stray files."""
-    names: dict[Path, str] = {}
-    strays = []
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith(MAC_LITTER):
-            continue
-        is_container = path.is_dir() or is_zip(path.name)
-        if path.is_symlink() or is_litter(path.name) or not is_container:
-            strays.append(path.name)
-        else:
-            name = path.name if path.is_dir() else path.stem
-            names[path] = unicodedata.normalize("NFC", name)  # a Mac splits accents off
-    while True:  # ann and ann.zip are two rows
-        uses = Counter(name.casefold() for name in names.values())
-        shared = [p for p, n in names.items() if uses[n.casefold()] > 1 and n != p.name]
-        if not shared:
-            break
-        names |= {path: path.name for path in shared}
-    ordered = sorted(names, key=lambda path: names[path].casefold())
-    return {names[path]: path for path in ordered}, strays
+def is_a_class(files: Sources) -> bool:
+    """Whether a course site has named every file, and for several students."""
+    owners = [
+        next((found[1] for part in path.split("/") if (found := site_prefix(part))), "")
+        for path in files
+    ]
+    return all(owners) and len(set(owners)) > 1
 
 
 def copies(files: Sources, start: Sources) -> dict[str, list[str]]:
@@ -56,15 +40,22 @@ def copies(files: Sources, start: Sources) -> dict[str, list[str]]:
 def stand_ins(file: str, given: str, spare: Sources, is_missing: bool) -> list[str]:
     """The spare files that may be `file` under another name, by what they define."""
     wanted = set(DEFINITION.findall(given))
-    able = [p for p, text in spare.items() if wanted <= set(DEFINITION.findall(text))]
+    kept = {p: wanted & set(DEFINITION.findall(text)) for p, text in spare.items()}
+    able = [path for path in spare if kept[path] == wanted]
     stem = PurePosixPath(file).stem
-    alike = [path for path in able if stem in PurePosixPath(path).name.lower()]
-    return alike or (able if is_missing and wanted else [])
+    alike = [path for path in spare if stem in PurePosixPath(path).name.lower()]
+    if whole := [path for path in alike if path in able]:
+        return whole
+    if not (is_missing and wanted):
+        return []
+    return [path for path in alike if kept[path]] or able  # it may have lost a function
 
 
-def read_submission(path: Path, assignment: Assignment) -> Submission:
-    contents = Contents(path)
+def read_submission(uploads: Uploads, assignment: Assignment) -> Submission:
+    contents = Contents(uploads)
     files, notes, start = contents.files, contents.notes, assignment.start
+    if is_a_class(files):
+        return Submission({}, ["This holds a class. Give it as the argument."])
     counted = list(dict.fromkeys(problem.file for problem in assignment.problems))
     folders = copies(files, start)
 

@@ -20,6 +20,7 @@ ZIP_BYTES = 200 * MB  # of all a submission's zips
 FILES = 2_000  # Python files and zips
 ZIP_DEPTH = 2
 CODE = (".py", ".py.txt")  # the second is Notepad's doing
+UNREAD = (".7z", ".rar", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".ipynb")  # may be work
 LITTER = {"__MACOSX", "__pycache__", "checks", "node_modules", "site-packages", "venv"}
 # Python inflates the other methods with no bound on the result.
 METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -27,6 +28,7 @@ METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 Entry = tuple[str, int, Callable[[], IO[bytes]]]  # a path, a size, and how to open it
+Uploads = dict[Path, str]  # what one student handed in, and its name within their work
 
 
 class Refused(Exception):
@@ -41,22 +43,40 @@ def is_zip(name: str) -> bool:
     return name.lower().endswith(".zip")
 
 
+def is_work(name: str) -> bool:
+    """Whether a file may hold a student's code, readable here or not."""
+    return is_zip(name) or name.lower().endswith(CODE + UNREAD)
+
+
+def zip_members(
+    archive: zipfile.ZipFile,
+) -> Iterator[tuple[list[str], zipfile.ZipInfo]]:
+    """The parts of each member's path, and the member. Litter is left out."""
+    for info in archive.infolist():
+        parts = info.filename.replace("\\", "/").split("/")
+        parts = [part for part in parts if part not in ("", ".")]
+        if parts and not any(map(is_litter, parts)):
+            if info.compress_type not in METHODS:
+                raise zipfile.BadZipFile("its compression is not the usual, Deflate")
+            yield parts, info
+
+
 class Contents:
     """The Python files of one submission, and notes on what could not be read."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, uploads: Uploads) -> None:
         self.files: Sources = {}
         self.notes: list[str] = []
         self.count = self.code_bytes = self.zip_bytes = 0
         try:
-            for entry in self.on_disk(path, path.name if path.is_file() else ""):
+            for entry in self.on_disk(uploads):
                 self.add(entry, depth=0)
         except Refused as error:
             self.files = {}
             self.notes = [f"Not read, as it has {error}."]
 
-    def on_disk(self, path: Path, name: str) -> Iterator[Entry]:
-        waiting = [(path, name)]
+    def on_disk(self, uploads: Uploads) -> Iterator[Entry]:
+        waiting = list(uploads.items())
         while waiting:
             path, name = waiting.pop()
             try:
@@ -74,22 +94,16 @@ class Contents:
                 self.notes.append(f"Cannot read {name or path.name}: {error.strerror}.")
 
     def in_zip(self, archive: zipfile.ZipFile, name: str) -> Iterator[Entry]:
-        for info in archive.infolist():
-            parts = info.filename.replace("\\", "/").split("/")
-            parts = [part for part in parts if part not in ("", ".")]
+        for parts, info in zip_members(archive):
             path = "/".join([name, *parts])
-            if info.file_size == 0 and info.is_dir() or any(map(is_litter, parts)):
-                continue
             if stat.S_ISLNK(info.external_attr >> 16):
                 self.notes.append(f"{path} is a link, and was not read.")
-            elif info.compress_type in METHODS:
+            elif info.file_size or not info.is_dir():
                 yield path, info.file_size, partial(archive.open, info.filename)
-            else:
-                raise zipfile.BadZipFile("its compression is not the usual, Deflate")
 
     def add(self, entry: Entry, depth: int) -> None:
         name, size, opener = entry
-        if not (is_zip(name) or name.lower().endswith(CODE)):
+        if not is_work(name):
             return
         self.count += 1
         if self.count > FILES:
@@ -97,6 +111,8 @@ class Contents:
         try:
             if is_zip(name):
                 self.add_zip(entry, depth + 1)
+            elif name.lower().endswith(UNREAD):
+                self.notes.append(f"{name} is not a zip or a .py file: not read.")
             elif size > FILE_BYTES:
                 self.notes.append(f"{name} is over {FILE_BYTES // MB} MB: not read.")
             else:

@@ -226,7 +226,8 @@ def test_exercises_are_marked_by_the_same_command(tmp_path):
     flags = ["-o", output, "--chapters", "3-4", "--force", "--semicolons"]
     assert "give --exercises" in mark(tmp_path / "class", *flags).stderr
     assert output.read_text() == "old"
-    done = mark(tmp_path / "class", *flags, "--exercises")
+    download = shutil.make_archive(tmp_path / "download", "zip", tmp_path / "class")
+    done = mark(download, *flags, "--exercises")
     found = [(r["ch03_tanh"], r["ch03_backward"]) for r in rows(output, ";").values()]
     assert found == [("wrong", "unwritten"), ("missing", "identical")]
     assert "Chapters 4 are missing" in done.stdout
@@ -241,8 +242,8 @@ def test_exercises_are_marked_by_the_same_command(tmp_path):
         ("class -o marks.xlsx", ".csv"),
         ("class -o class/ann/marks.csv", "outside"),
         ("class --feedback class/notes", "outside"),
-        ("class/ann", "for each student"),
-        ("class.zip", "unpack"),
+        ("class/ann", "of each student"),
+        ("old.csv", "not a folder or a zip"),
         ("class --chapters 99", "can be marked are 2-"),
     ],
 )

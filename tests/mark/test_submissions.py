@@ -7,9 +7,11 @@ import zipfile
 
 import pytest
 
+from scripts.book.errors import BookError
 from scripts.mark import unpacking
 from scripts.mark.assignment import Assignment, Problem
-from scripts.mark.submissions import read_submission, roll
+from scripts.mark.roll import opened, roll
+from scripts.mark.submissions import read_submission
 
 VALUE, TANH = "microgpt/scalar/value.py", "ch03_tanh.py"
 START = {VALUE: "class Value: ...\n", TANH: "def tanh(x): ...\n"}
@@ -37,8 +39,16 @@ def under(folder, files=WORK):
     return {folder + name: text for name, text in files.items()}
 
 
+def read_class(path):
+    assignment = Assignment(PROBLEMS, START, {}, {})
+    with opened(path) as folder:
+        students, _ = roll(folder)
+        return {n: read_submission(own, assignment) for n, own in students.items()}
+
+
 def read(path):
-    return read_submission(path, Assignment(PROBLEMS, START, {}, {}))
+    uploads = {path: "" if path.is_dir() else path.name}
+    return read_submission(uploads, Assignment(PROBLEMS, START, {}, {}))
 
 
 def as_zip(tmp_path, files):
@@ -162,3 +172,85 @@ def test_the_roll_has_everyone_once_and_no_strays(tmp_path):
     students, strays = roll(tmp_path)
     assert list(students) == ["ann", "Ann.zip", "bo", "Zoë, B. Jr"]
     assert strays == ["index.html", "link"]
+
+
+ZIP = zipped(under("w/"))
+MOODLE = {
+    "Bo Li_12_assignsubmission_file_/value.py": WORK[VALUE],
+    f"Bo Li_12_assignsubmission_file_/{TANH}": WORK[TANH],
+    "Bo Li_12_assignsubmission_onlinetext_/onlinetext.html": "Hello",
+    "Di_13_assignsubmission_file_/w.rar": "Rar!",
+    "Zoë_11_assignsubmission_file_/w.zip": ZIP,
+}
+CANVAS = {
+    "libo_LATE_12_901_value-1.py": WORK[VALUE],
+    f"libo_LATE_12_902_{TANH}": WORK[TANH],
+    "di_13_903_w.rar": "Rar!",
+    "zoe_11_904_w.zip": ZIP,
+    "zoe_11_905_essay.pdf": "%PDF",
+}
+MOODLE_NAMES = ["Bo Li_12", "Di_13", "Zoë_11"]
+
+
+@pytest.mark.parametrize("deliver", [as_zip, as_folder])
+@pytest.mark.parametrize(
+    "files, names",
+    [
+        (MOODLE, MOODLE_NAMES),
+        ({name.replace("/", ""): v for name, v in MOODLE.items()}, MOODLE_NAMES),
+        (CANVAS, ["libo_LATE_12", "di_13", "zoe_11"]),
+        (under("bo/") | {"di.rar": "Rar!", "zoe.zip": ZIP}, ["bo", "di", "zoe"]),
+    ],
+    ids=["moodle", "moodle without folders", "canvas", "by hand"],
+)
+def test_a_download_has_one_row_for_each_student(tmp_path, deliver, files, names):
+    found = read_class(deliver(tmp_path, files))
+    assert sorted(found) == sorted(names)
+    loose, unread, packed = (found[name] for name in names)
+    assert loose.sources.items() >= WORK.items() and packed.sources == WORK
+    assert not unread.sources and ".rar is not a zip" in unread.notes[0]
+
+
+def test_a_class_may_be_zipped_with_its_folder_and_nothing_escapes(tmp_path):
+    files = under("class/ann/") | {"class\\bo.py": WORK[TANH], "../out.py": ""}
+    found = read_class(as_zip(tmp_path, files | {"__MACOSX/class/._bo.py": ""}))
+    assert list(found) == ["ann", "bo"]
+    assert found["ann"].sources == WORK and found["bo"].sources[TANH] == WORK[TANH]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"hw_1_301_ann.zip": ZIP, "hw_1_302_bo.zip": ZIP},
+        {f"hw_1_{number}_{TANH}": WORK[TANH] for number in (301, 302)},
+    ],
+)
+def test_names_that_only_look_like_a_sites_are_not_merged(tmp_path, files):
+    found = read_class(as_folder(tmp_path, files))
+    assert [work.sources[TANH] for work in found.values()] == [WORK[TANH]] * 2
+
+
+@pytest.mark.parametrize("files", [MOODLE, CANVAS])
+def test_a_whole_download_is_not_marked_as_one_student(hand_in, files):
+    submission = hand_in(files)
+    assert not submission.sources and "holds a class" in submission.notes[0]
+
+
+def test_a_students_own_numbered_files_are_not_a_class(hand_in):
+    assert hand_in(WORK | {"try_1_1_a.py": "", "try_2_1_a.py": ""}).sources
+
+
+def test_a_broken_or_huge_download_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("scripts.mark.roll.CLASS_BYTES", 10)
+    with pytest.raises(BookError, match="holds over"):
+        read_class(as_zip(tmp_path, WORK))
+    (tmp_path / "ann.zip").write_bytes(ZIP[:-30])
+    with pytest.raises(BookError, match="not a zip"):
+        read_class(tmp_path / "ann.zip")
+
+
+def test_a_loose_file_that_has_lost_a_function_is_still_marked(tmp_path):
+    start = {VALUE: START[VALUE] + "def order(): ...\n"}
+    folder = as_folder(tmp_path, {"value.py": WORK[VALUE]})
+    submission = read_submission({folder: ""}, Assignment(PROBLEMS[:1], start, {}, {}))
+    assert submission.sources[VALUE] == WORK[VALUE]
