@@ -67,6 +67,7 @@ def firefox(home):
 def screen():
     """The name of a new X display, as WebKitGTK cannot do without one."""
     command = ["Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", "1400x1100x24"]
+    command += ["-dpi", "96"]  # or WebKit zooms
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as xvfb:
         try:
             yield f":{int(xvfb.stdout.readline())}"

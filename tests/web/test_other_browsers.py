@@ -1,6 +1,7 @@
 """A newcomer's way through the real site, in Firefox and in WebKit."""
 
 import os
+import re
 import shutil
 from zipfile import ZipFile
 
@@ -17,6 +18,7 @@ from microgpt.data import embedded_names
 from microgpt.display.narrator import narrate
 from microgpt.optim import Recipe
 from microgpt.training.lesson import Lesson
+from scripts.book.pages import ROOT
 
 CHAPTER = "part1/03-autograd/"
 PAGES = ["", CHAPTER, "playground/", "workshop/"]
@@ -37,6 +39,7 @@ PHONE = '<iframe style="width: 390px; height: 800px; border: 0" src="."></iframe
 # A worker holds a lock until it has really ended.
 LOCK = "import js; lock = js.navigator.locks.request('alive', js.Object)"
 LOCKED = "return navigator.locks.query().then(({ held }) => held.length)"
+UNKNOWN = "return arguments[0].filter((declaration) => !CSS.supports(declaration))"
 TEXTS = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"
 
 
@@ -121,6 +124,17 @@ def reader(driver, request):
 @pytest.fixture(scope="module")
 def names():
     return narrate(Lesson(embedded_names(), {}, Recipe()), lambda _: None)["samples"]
+
+
+def test_every_style_is_understood(driver):
+    css = "".join(path.read_text("utf-8") for path in ROOT.glob("docs/assets/*.css"))
+    css = re.sub(r"/\*.*?\*/", "", css, flags=re.DOTALL)
+    css = re.sub(r"var\(--(ink|muted|blue|orange|green)\)", "red", css)  # or all pass
+    declarations = re.findall(r"[{;]\s*([\w-]+: [^;{}]+)(?=;)", css)
+    unknown = driver.execute_script(UNKNOWN, declarations)
+    assert len(declarations) > 500
+    unprefixed = {each for each in unknown if f"-webkit-{each}" not in declarations}
+    assert unprefixed <= {"forced-color-adjust: none"}  # WebKit has no such mode
 
 
 def test_the_home_page_answers_and_searches(reader):
