@@ -23,11 +23,14 @@ CAUSES: dict[type[BaseException], str] = {
     RecursionError: "A function keeps calling itself. When should it stop?",
 }
 NOTHING = "A function gives None when it has no `return`, or is not written yet."
+TUPLE = "+ joins lists, and not tuples to lists. `zip` gives tuples: use list(...)."
 SYMPTOMS = {  # words in an error's message, and their cause
     "NoneType": f"Something here is None. {NOTHING}",
     "between instances of 'Value'": "Values cannot be compared. Compare their `data`.",
     "object is not callable": "Are a call's arguments in the right order, or is a name "
     "used twice? To skip an argument, give the next by name.",
+    'list (not "tuple")': TUPLE,
+    'tuple (not "list")': TUPLE,
     "real number, not Value": "`math` takes floats. A Value has exp(), log() and **.",
 }
 

@@ -55,3 +55,9 @@ def tiny_gpt(n_layer=1):
     from microgpt.scalar.model import GPT
 
     return GPT(*tiny(n_layer))
+
+
+def expect_a_list(attempt, call):
+    """Other checks let a tuple stand for a list, but the learner's own code may not."""
+    hint = "The contents are right, but return a list: other functions count on one."
+    attempt.expect(f"type({call}).__name__", "list", hint)

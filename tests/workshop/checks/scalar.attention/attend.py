@@ -1,6 +1,8 @@
 """Score each key by its dot product with `query`, over the square root of the query's
 length. The softmax of the scores gives the attention weights, one for each position.
 Return the rows of `values` added up in those proportions, and then the weights.
+
+If you use `dot` on a column, make it a list first: `zip` gives tuples.
 """
 
 import math
@@ -87,4 +89,5 @@ WRONG = [
         "sum(a.data * v for a, v in zip(shares, column))",
         "Do not use `.data`",
     ),
+    ("list(column)", "column", "not tuples"),
 ]

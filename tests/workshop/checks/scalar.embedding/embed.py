@@ -2,6 +2,8 @@
 pass the sum through rmsnorm.
 """
 
+from helpers import expect_a_list
+
 TABLES = (
     'params = {"wte": matrix([1, 0.5], [0.5, -0.25], [-1, 0]), '
     '"wpe": matrix([0.25, 0], [0, 1], [-0.5, 0.5])}'
@@ -37,6 +39,10 @@ def check_the_gradient(attempt):
         [[True, False, False], [False, True, False]],
         "A gradient must reach the two rows that were used, and no others.",
     )
+
+
+def check_it_is_a_list(attempt):
+    expect_a_list(attempt, "embed(tiny_gpt().params, 0, 0)")
 
 
 RIGHT = [

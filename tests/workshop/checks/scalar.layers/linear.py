@@ -1,5 +1,7 @@
 """Return a list with one Value for each row of `w`. Use `dot`."""
 
+from helpers import expect_a_list
+
 
 def check_a_square_matrix(attempt):
     attempt.expect(
@@ -34,6 +36,10 @@ def check_it_uses_dot(attempt):
         "The numbers are right, but a node for each product and sum makes training "
         "several times slower. Use `dot`, which makes one node of them all.",
     )
+
+
+def check_it_is_a_list(attempt):
+    expect_a_list(attempt, "linear(vector(1), matrix([2]))")
 
 
 RIGHT = ["return [dot(x, w[j]) for j in range(len(w))]"]

@@ -2,6 +2,8 @@
 must flow back through that divisor too.
 """
 
+from helpers import expect_a_list
+
 X = [2, 4, 6]
 RMS = (56 / 3 + 1e-5) ** 0.5
 
@@ -43,6 +45,10 @@ def check_the_gradient(attempt):
         "Compute with Values throughout. Anything made from `.data` has no gradient.",
         mistakes=[([1 / RMS, 0.0, 0.0], "The divisor depends on x: keep it a Value.")],
     )
+
+
+def check_it_is_a_list(attempt):
+    expect_a_list(attempt, "rmsnorm(vector(1, 2))")
 
 
 RIGHT = [

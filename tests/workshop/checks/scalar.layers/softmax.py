@@ -4,6 +4,8 @@ logits of any size, and gradients must flow back to them.
 
 import math
 
+from helpers import expect_a_list
+
 LOGITS = [2, 1, 0.1]
 EXPS = [math.exp(z) for z in LOGITS]
 P = [e / sum(EXPS) for e in EXPS]
@@ -48,6 +50,10 @@ def check_the_total(attempt):
         True,
         "Add nothing to the total. After the shift it is at least 1, and so never 0.",
     )
+
+
+def check_it_is_a_list(attempt):
+    expect_a_list(attempt, "softmax(vector(1, 2))")
 
 
 RIGHT = [

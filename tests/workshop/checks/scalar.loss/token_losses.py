@@ -2,7 +2,7 @@
 with those caches and the hook, and score its logits against the token that follows.
 """
 
-from helpers import tiny_gpt
+from helpers import expect_a_list, tiny_gpt
 
 TOKENS = [2, 0, 1, 2]
 CALL = f"token_losses(tiny_gpt(), {TOKENS})"
@@ -45,6 +45,10 @@ def check_the_hook(attempt):
         ["attention", "mlp"] * 2,
         "Pass the hook on to model.forward, and do not read the last token.",
     )
+
+
+def check_it_is_a_list(attempt):
+    expect_a_list(attempt, "token_losses(tiny_gpt(), [2, 0])")
 
 
 RIGHT = [

@@ -2,6 +2,8 @@
 with a ReLU between them.
 """
 
+from helpers import expect_a_list
+
 INPUTS = (
     'x = vector(2, 1); params = {"layer1.mlp_fc1": matrix([1, 1], [-1, 1], [1, 0]), '
     '"layer1.mlp_fc2": matrix([1, 10, 0], [0, 10, -1])}'
@@ -33,6 +35,10 @@ def check_the_gradient(attempt):
         [1.0, 1.0],
         "Use each Value's own relu(), so that the gradient gets through.",
     )
+
+
+def check_it_is_a_list(attempt):
+    expect_a_list(attempt, 'mlp(vector(1, 2, 3, 4), tiny_gpt().params, "layer0")')
 
 
 RIGHT = [

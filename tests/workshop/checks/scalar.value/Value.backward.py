@@ -63,7 +63,12 @@ def check_a_second_pass(attempt):
         "x = Value(2.0); y = (3 * x) ** 2; y.backward(); y.backward(); x.grad",
         72.0,
         "Each pass should add 36. Clear the computed nodes before you start.",
-        mistakes=[(36.0, "Do not clear the leaves: their gradients pile up.")],
+        mistakes=[
+            (
+                36.0,
+                "Do not clear the leaves, whose gradients pile up, or cut the graph.",
+            )
+        ],
     )
 
 

@@ -3,6 +3,8 @@ which are the nodes with no `inputs`. A graph may be thousands of nodes deep, to
 for a function that calls itself.
 """
 
+from helpers import expect_a_list
+
 GRAPH = "a = Value(2.0); b = a * a; c = b.exp(); d = {}"
 
 
@@ -64,6 +66,10 @@ def check_a_deep_graph(attempt):
             node.inputs = ()
 
 
+def check_it_is_a_list(attempt):
+    expect_a_list(attempt, "topological_order(Value(1.0).exp())")
+
+
 RIGHT = [
     """
     order, done, stack = [], set(), [(result, False)]
@@ -103,4 +109,5 @@ WRONG = [
         "    while False:",
         "too deep for Python",
     ),
+    ("return order", "return tuple(order)", "return a list"),
 ]

@@ -1,5 +1,7 @@
 """Add no boundaries. If a character is not in the vocabulary, raise a ValueError."""
 
+from helpers import expect_a_list
+
 MADE = 'Tokenizer(["ava", "eva"])'
 
 
@@ -31,6 +33,10 @@ def check_spaces_and_capitals(attempt):
     )
 
 
+def check_it_is_a_list(attempt):
+    expect_a_list(attempt, 'Tokenizer(["ava"]).encode("a")')
+
+
 RIGHT = ["return [self.chars.index(char) for char in text]"]
 WRONG = [
     ("[self.ids[char] for char in text]", "[3, *map(self.ids.get, text), 3]", "frame"),
@@ -38,4 +44,9 @@ WRONG = [
     ("except KeyError", "except IndexError", "Catch the KeyError"),
     ("in text]", "in text.strip()]", "spaces and capitals"),
     ("in text]", "in text.lower()]", "spaces and capitals"),
+    (
+        "[self.ids[char] for char in text]",
+        "tuple(self.ids[char] for char in text)",
+        "return a list",
+    ),
 ]

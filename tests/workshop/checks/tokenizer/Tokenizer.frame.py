@@ -1,5 +1,7 @@
 """Return one flat list of ids."""
 
+from helpers import expect_a_list
+
 
 def check_both_ends(attempt):
     attempt.expect(
@@ -15,6 +17,10 @@ def check_both_ends(attempt):
     attempt.expect(
         'Tokenizer(["ab"]).frame("")', [2, 2], "The boundary depends on the vocabulary."
     )
+
+
+def check_it_is_a_list(attempt):
+    expect_a_list(attempt, 'Tokenizer(["ava"]).frame("a")')
 
 
 RIGHT = ["return [self.boundary] + self.encode(line) + [self.boundary]"]
