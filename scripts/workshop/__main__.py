@@ -10,7 +10,7 @@ from pathlib import Path
 
 from scripts.book.errors import BookError
 from scripts.book.pages import ROOT
-from scripts.exercises.chapters import add_chapters
+from scripts.exercises.chapters import add_chapters, chapter_list
 from scripts.exercises.handout import write_new
 from scripts.workshop.build import build
 from scripts.workshop.command import read_course
@@ -18,7 +18,7 @@ from scripts.workshop.course import COURSE_FILE, Course
 
 
 def spelled(course: Course) -> str:
-    return ",".join(str(chapter.number) for chapter in course.chapters)
+    return chapter_list(chapter.number for chapter in course.chapters)
 
 
 def check_free(folder: Path, course: Course) -> None:
