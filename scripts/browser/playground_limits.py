@@ -8,7 +8,7 @@ from microgpt.text.files import decode, joined
 from microgpt.training.settings import Chosen
 
 MAX_BYTES = 2_000_000
-MAX_CHARACTERS = 3_000  # distinct ones
+MAX_CHARACTERS = 6_000  # distinct ones
 MAX_LINE = 1_000  # characters in an item of a list
 MAX_PARAMETERS = 300_000
 MAX_STEP_TOKENS = 4_096

@@ -25,7 +25,12 @@ from microgpt.training.scaling import Shape
 from microgpt.training.settings import Chosen
 from scripts.browser.picture import Picture, to_score
 from scripts.browser.picture_history import History
-from scripts.browser.playground_limits import COUNTS, check_model, check_step
+from scripts.browser.playground_limits import (
+    COUNTS,
+    MAX_PARAMETERS,
+    check_model,
+    check_step,
+)
 from scripts.browser.playground_model import ENGINE
 from scripts.browser.playground_words import Data, sentence
 
@@ -125,6 +130,16 @@ class AsTheLesson(Training):
         return Checkpoint(engine.config, tokenizer, LINES.name, engine.weights())
 
 
+def narrower(planned: Config) -> Chosen:
+    """A width within the limit, if a large vocabulary has taken the plan beyond it."""
+    if model_size(planned) > MAX_PARAMETERS:
+        unit = 2 * planned.n_head  # as a head rotates its entries in pairs
+        for width in reversed(range(unit, planned.n_embd, unit)):
+            if model_size(replace(planned, n_embd=width)) <= MAX_PARAMETERS:
+                return {"n_embd": width, "n_head": planned.n_head}
+    return {}
+
+
 class Fitted(Training):
     """The run of `microgpt train`, planned for a browser's budget."""
 
@@ -132,6 +147,8 @@ class Fitted(Training):
 
     def __init__(self, text: str, chosen: Chosen) -> None:
         job = Job(text, chosen, engine=ENGINE, budget=BUDGET)
+        if "n_embd" not in chosen and (narrowed := narrower(job.config)):
+            job = Job(text, chosen | narrowed, engine=ENGINE, budget=BUDGET)
         check_model(job.config)
         self.adopt(job, MAX_SCORED)
 

@@ -278,7 +278,7 @@ REFUSED = [
     ("id,town\n1,Ely\n2,Rye", {"column": "city"}, "Its columns are: id, town."),
     ("a, b, c, d\ne, f, g, h, i", {}, "whole, read it as a list or as running text"),
     (b"a" * 2_000_001, {}, "over the limit of 2,000,000 bytes"),
-    ("".join(map(chr, range(0x4E00, 0x4E00 + 3001))), {}, "different characters"),
+    ("".join(map(chr, range(0x4E00, 0x4E00 + 6001))), {}, "different characters"),
     ("a" * 1001, {"mode": "lines"}, "A line has 1,001 characters"),
     (PROSE, {"batch_size": 65}, "4,160 tokens in a step"),
     (NAMES, {"n_embd": 128, "n_layer": 2}, "the limit here is 300,000"),
@@ -300,6 +300,15 @@ def test_a_refusal_says_why_and_keeps_the_run(text, chosen, message):
     error = playground.begin(source(text), method, fields)["error"]
     assert message in error and "--" not in error
     assert playground.advance(math.inf)["step"] == 5
+
+
+def test_a_large_alphabet_gets_a_model_within_the_limit_unless_a_width_is_given():
+    letters = [*map(chr, range(0x4E00, 0x4E00 + limits.MAX_CHARACTERS))]
+    text = "\n".join("".join(letters[i : i + 4]) for i in range(len(letters)))
+    progress = Playground().begin(source(text), "fitted", {"n_layer": "2"})
+    assert limits.MAX_PARAMETERS / 2 < progress["parameters"] <= limits.MAX_PARAMETERS
+    refused = Playground().begin(source(text), "fitted", {"n_embd": "32"})
+    assert "Lower the width" in refused["error"]
 
 
 def test_the_page_states_the_limits_that_hold():
