@@ -79,7 +79,7 @@ function average({ values, pattern, result }, names, isOff) {
 function square(pattern, tokens, followed) {
   if (tokens.length > SQUARE || tokens.some((text) => text.length > 3)) return false;
   const element = w.squares({ tokens, shares: [[pattern.map((row) => [...row])]] });
-  element.querySelector("caption").textContent = "The weights for every token";
+  element.querySelector("caption").textContent = "All the weights";
   element.querySelectorAll("tbody tr")[followed].classList.add("followed");
   return element;
 }
