@@ -1,5 +1,6 @@
 """A newcomer's way through the real site, in Firefox and in WebKit."""
 
+import json
 import os
 import re
 import shutil
@@ -39,6 +40,7 @@ PHONE = '<iframe style="width: 390px; height: 800px; border: 0" src="."></iframe
 # A worker holds a lock until it has really ended.
 LOCK = "import js; lock = js.navigator.locks.request('alive', js.Object)"
 LOCKED = "return navigator.locks.query().then(({ held }) => held.length)"
+LOADED = "return !window.old && document.readyState === 'complete'"
 UNKNOWN = "return arguments[0].filter((declaration) => !CSS.supports(declaration))"
 TEXTS = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"
 
@@ -52,8 +54,14 @@ class Reader:
         stale = [StaleElementReferenceException]
         self.wait = WebDriverWait(driver, drivers.PATIENCE, 0.3, stale).until
 
+    def load(self, navigate):
+        """WebKit's driver can return before the new page is ready."""
+        assert not self.run("window.old = true; return window.problems")
+        navigate()
+        self.wait(lambda _: self.run(LOADED))
+
     def visit(self, path):
-        self.driver.get(self.url + path)
+        self.load(lambda: self.driver.get(self.url + path))
 
     def find(self, css):
         return self.wait(lambda driver: driver.find_element(By.CSS_SELECTOR, css), css)
@@ -112,13 +120,19 @@ def url(site_folder, serve, tmp_path_factory):
         file.unlink()
         file.write_text(html.replace("</title>", f"</title>{WATCH}", 1), "utf-8")
         file.with_name("phone.html").write_text(PHONE)
+    # Each page indexes the book anew, which would cost more than the rest of the visit.
+    file = folder / "search/search_index.json"
+    index = json.loads(file.read_bytes())
+    index["docs"] = [doc for doc in index["docs"] if "part1/04" in doc["location"]]
+    file.unlink()
+    file.write_text(json.dumps(index))
     return serve(folder)
 
 
 @pytest.fixture
 def reader(driver, request):
     yield Reader(driver, request.getfixturevalue("url"))
-    assert driver.execute_script("return problems") == []
+    assert driver.execute_script("return problems.splice(0)") == []
 
 
 @pytest.fixture(scope="module")
@@ -174,7 +188,7 @@ def test_a_chapter_runs_checks_and_stops(reader):
     reader.press(example, "Stop")
     reader.sees(f"{example} .live-status", "Stopped.")
     reader.wait(lambda _: not reader.run(LOCKED), "the stopped loop is still running")
-    reader.driver.refresh()
+    reader.load(reader.driver.refresh)
     reader.sees(f"{example} .cm-line", "    pass")
 
 
@@ -203,6 +217,6 @@ def test_the_workshop_checks_keeps_and_packs_a_blank(reader, tmp_path):
     reader.press(".workshop-folder", "Download the folder")
     with ZipFile(reader.download(tmp_path / "workshop.zip")) as folder:
         assert any(body.encode() in folder.read(name) for name in folder.namelist())
-    reader.driver.refresh()
+    reader.load(reader.driver.refresh)
     reader.sees(".workshop-tally", "1 of")
     reader.sees(f"{bench} .cm-line", body)
