@@ -7,8 +7,8 @@ import signal
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -23,6 +23,7 @@ LIMITS = {
 }
 FEEDBACK = 2_000  # characters
 GRACE = 2  # seconds past the limit, at which a child that has no parent ends itself
+ENDINGS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 Job = Callable[[], Mark]
 
 
@@ -65,6 +66,7 @@ class Child:
     def work(self, jobs: Sequence[Job], files: Sources, report: int) -> NoReturn:
         try:
             os.setsid()  # so that whatever it starts can be ended with it
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, ENDINGS)
             settle(self.folder.name, files)
             pid = os.getpid()
             for job in jobs:
@@ -112,3 +114,15 @@ class Child:
             os.waitpid(self.pid, 0)
         os.close(self.pipe)
         self.folder.cleanup()
+
+
+@contextmanager
+def started(jobs: Sequence[Job], files: Sources, seconds: float) -> Iterator[Child]:
+    """A child that is closed at the end, even if Ctrl-C comes just as it is forked."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, ENDINGS)
+    try:
+        with closing(Child(jobs, files, seconds)) as child:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+            yield child
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)

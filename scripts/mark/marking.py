@@ -2,14 +2,14 @@
 
 import select
 from collections.abc import Collection, Generator, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
 from scripts.exercises.judge import Endless
 from scripts.mark.assignment import Assignment, Mark, Problem
-from scripts.mark.child import Child
+from scripts.mark.child import started
 from scripts.mark.submissions import read_submission
 from scripts.mark.unpacking import Uploads
 from scripts.workshop.course import Sources
@@ -42,7 +42,7 @@ class Marker:
         jobs = [partial(problem.judge, sources, shunned) for problem in problems]
         marks: Marks = {}
         files = sources | self.assignment.data
-        with closing(Child(jobs, files, self.seconds)) as child:
+        with started(jobs, files, self.seconds) as child:
             for problem in problems:
                 while not (mark := child.poll()):
                     yield child.pipe

@@ -267,6 +267,30 @@ def test_a_library_that_the_teacher_lacks_is_an_error(tmp_path):
     assert done.returncode == 2 and "No module named 'numpy'" in done.stderr
 
 
+def test_a_stop_just_as_a_child_is_forked_still_ends_it():
+    script = """
+import os, signal, time
+from scripts.mark.child import started
+
+def fork(fork=os.fork):
+    if pid := fork():
+        children.append(pid)
+        signal.raise_signal(signal.SIGTERM)
+    return pid
+
+children, os.fork = [], fork
+signal.signal(signal.SIGTERM, signal.default_int_handler)
+try:
+    with started([lambda: time.sleep(60)], {}, 60):
+        pass
+except KeyboardInterrupt:
+    os.kill(children[0], signal.SIGKILL)
+"""
+    command = [sys.executable, "-c", script]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.stderr.splitlines()[-1].startswith("ProcessLookupError")
+
+
 def test_stopping_leaves_no_process_and_no_marks(course, tmp_path):
     """The student's processes hold a named pipe open for as long as any is alive."""
     os.mkfifo(pipe := tmp_path / "alive")
