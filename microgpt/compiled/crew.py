@@ -1,5 +1,5 @@
 # Generated from docs/appendix/decoding.md
-# Edit the book, then run scripts/tangle.py. Digest: 2a3969341c5f-3128c2c05ecc
+# Edit the book, then run scripts/tangle.py. Digest: ceadec599699-3128c2c05ecc
 """Using fewer threads while other programs have the cores."""
 
 from collections.abc import Iterator
@@ -19,6 +19,7 @@ class Crew:
         self.count = most
         self.seconds = 0.0  # of work, since the count was last chosen
         self.given = 0.0  # the processor time in those
+        self.was_short = False  # at the last trial of all the threads
 
     @contextmanager
     def at_work(self) -> Iterator[int]:
@@ -28,10 +29,17 @@ class Crew:
         yield self.count
         self.seconds += perf_counter() - start
         self.given += process_time() - used
-        is_whole = self.count == self.most
-        if self.seconds >= (TRIAL if is_whole else RETRY):
-            cores = self.given / self.seconds
-            is_short = is_whole and cores < ENOUGH * self.most
-            self.count = max(1, int(cores)) if is_short else self.most
+        if self.seconds >= (TRIAL if self.count == self.most else RETRY):
+            self.choose(self.given / self.seconds)
             self.seconds = 0.0
             self.given = 0.0
+
+    def choose(self, cores: float) -> None:
+        """Set the count, from the number of cores that the last one was given."""
+        if self.count < self.most:
+            self.count = self.most
+            return
+        is_short = cores < ENOUGH * self.most
+        if is_short and self.was_short:
+            self.count = max(1, int(cores))
+        self.was_short = is_short

@@ -216,16 +216,26 @@ def test_a_cache_has_little_more_room_than_its_texts_need():
         assert decoder.fork([0] * 4).cache.size < 4 * 100 * 2 * 2 * 32
 
 
-@pytest.mark.parametrize("cores, fewer", [(4, 4), (3.5, 4), (2.7, 2), (0.3, 1)])
-def test_threads_are_stood_down_while_the_cores_are_taken(monkeypatch, cores, fewer):
+@pytest.mark.parametrize(
+    "free_cores, expected",
+    [
+        ([3.5] * 25, [4] * 25),
+        ([1] * 2 + [4] * 4 + [1] * 2 + [4] * 4, [4] * 12),  # loading, and a hiccup
+        ([2.7] * 20 + [4] * 5, [4] * 4 + [2] * 16 + [4] * 5),
+        ([0.3] * 25, [4] * 4 + [1] * 16 + [4] * 2 + [1] * 3),
+    ],
+)
+def test_threads_are_stood_down_while_the_cores_are_taken(
+    monkeypatch, free_cores, expected
+):
     clock = {"wall": 0.0, "cpu": 0.0}
     monkeypatch.setattr(crew, "perf_counter", lambda: clock["wall"])
     monkeypatch.setattr(crew, "process_time", lambda: clock["cpu"])
     team, counts = crew.Crew(4), []
-    for free in [cores] * 18 + [4] * 5:
+    for free in free_cores:
         with team.at_work() as count:
             counts.append(count)
             clock["wall"] += 1 / 16
             clock["cpu"] += min(free, count) / 16
         clock["wall"] += 5  # a pause between turns says nothing about the cores
-    assert counts == [4] * 2 + [fewer] * 16 + [4] * 5
+    assert counts == expected
