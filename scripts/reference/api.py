@@ -56,6 +56,7 @@ def api(book: Book) -> str:
                 found.module == getattr(module, name).__module__
                 and (found.owner or found.node.name) == name
                 and not found.node.name.startswith("_")
+                and "cached_property" not in map(ast.unparse, found.node.decorator_list)
             ):
                 entries.append(entry(found))
     return "\n\n".join(entries)

@@ -184,7 +184,7 @@ CHANGES = [
     ("from microgpt import shop", "shop.PRICE += 1\nshop.PRICE"),
     ("import os", "os.listdir()\nos.mkdir('made')"),
 ]
-DEEP = """
+DEEP = """\
 class Node:
     def __init__(self, rest):
         self.rest = rest
@@ -369,6 +369,8 @@ def test_the_editor_indents_and_can_undo(page, blocks):
 def test_the_editor_is_no_trap_and_says_so(page, blocks):
     exercise, keys = blocks[-1], page.keyboard
     page.clock.install()
+    page.reload()  # or the theme could not cancel the real timers that it has set
+    exercise.button("Edit").wait_for()
     exercise.write("x")
     expect(exercise.editor).to_have_accessible_name("Your code for cost")
     expect(exercise.editor).to_have_accessible_description(re.compile("Escape, then"))

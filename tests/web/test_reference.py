@@ -197,7 +197,7 @@ def test_the_hooks_are_as_listed(arch):
 def test_the_whole_interface_is_described(generated):
     public = {name: getattr(api, name) for name in api.__all__}
     for owner in "Model", "Conversation":
-        methods = vars(public[owner]).items()
+        methods = inspect.getmembers(public[owner], callable)
         public |= {f"{owner}.{k}": v for k, v in methods if k[0] != "_"}
     headings = re.findall(r"^#+ `(.+)`$", generated["api"], re.MULTILINE)
     assert sorted(headings) == sorted(public)
